@@ -192,3 +192,15 @@ test('in blocking mode a write that landed is not answered with an error if it c
   await kit.approve([id]);
   expect(await reply).toMatchObject({ status: 200, body: { postern: { state: 'applied' } } });
 });
+
+test('an agent with 300 requests under way is refused until one ends, and others are served', async () => {
+  const { kit, root, agent } = await scene();
+  const other = await kit.agent({ read: [root] });
+  const { postern } = await agent.ok('PATCH', `pages/${root}`, { icon: { emoji: '🌱' } });
+  const waits = Array.from({ length: 301 }, () => agent.call('GET', 'postern/changes?wait=300'));
+  expect(await Promise.race(waits)).toMatchObject({ status: 429, body: { code: 'rate_limited' } });
+  await other.ok('GET', `pages/${root}`);
+  await kit.api('POST', 'reject', { ids: [postern.change] });
+  expect((await Promise.all(waits)).filter(({ status }) => status === 200)).toHaveLength(300);
+  await agent.ok('GET', `pages/${root}`);
+});

@@ -12,7 +12,7 @@ import { Allowance, callerGone } from '../upstream/allowance.ts';
 import { NOTION } from '../upstream/connections.ts';
 import { Source } from '../upstream/source.ts';
 import type { Caller, Trace } from './caller.ts';
-import { holderOfKey, withinBounds } from './holder.ts';
+import { agentOfKey, holderOfKey, withinBounds } from './holder.ts';
 import type { Hub } from './hub.ts';
 import { type ChangesRequest, type OwnChange, ownChange, ownChanges } from './own-changes.ts';
 import { Pacer } from './pacer.ts';
@@ -42,10 +42,10 @@ export class Gateway {
 
   /** `parse` runs only once the key is accepted, and what it throws is on record like any other refusal. */
   call(caller: Caller, parse: () => NotionRequest | Promise<NotionRequest>): Promise<Fields> {
-    return this.admit(caller, 'request', async (agent, trace) => {
+    return this.onRecord(caller, 'request', async (agent, trace) => {
       const request = await parse();
       Object.assign(trace, { action: request.route, objects: request.id ? [request.id] : [] });
-      if (isOfClass(request, 'write')) await this.pacer.start(agent.name, WRITE_COST);
+      if (isOfClass(request, 'write')) await this.pacer.start(agent, WRITE_COST);
       const visit = await this.visit(caller);
       if (isOfClass(request, 'write')) return this.write(request, visit, caller, trace);
       const reply = isOfClass(request, 'upload')
@@ -67,34 +67,44 @@ export class Gateway {
     });
   }
 
-  /** The key is checked again here, because a caller can take minutes to send its body. */
+  /** The config is read and the key checked again here, because a caller can take minutes to send its body. */
   async visit(caller: Caller): Promise<Visit> {
-    const first = this.hub.agents.authenticate(caller.key) ?? holderOfKey(this.hub, caller);
-    this.hub.requireEnabled(NOTION, first);
-    const services = this.hub.servicesOf(first.connection);
+    const { agents } = this.hub;
+    const agent = agentOfKey(agents, caller);
+    const settings = this.hub.settings(agent.project);
+    this.hub.requireEnabled(NOTION, agent, settings);
+    const services = this.hub.servicesOf(agent.connection);
     const me = await services.identity();
-    // Asking for the config costs a system call, and it has no more to say about a key that nothing narrows.
-    const isSame = !first.project && first.bounds.length === 0 && this.hub.agents.authenticate(caller.key) === first;
-    const holder = isSame ? first : holderOfKey(services, caller);
+    const holder = holderOfKey({ agents, settings: () => settings }, caller);
     const allowance = new Allowance(() => caller.signal?.aborted ?? false);
     const source = new Source(services.upstream, { lane: 'agent', name: holder.name }, caller.fresh, allowance);
     return { services, agent: await withinBounds(holder, services, source), origin: caller.origin, source, me };
   }
 
   /** Checks the key, runs `work`, and records the outcome. If the record cannot be written, nothing is returned. */
-  async admit<Reply>(
+  admit<Reply>(caller: Caller, action: string, work: (agent: Agent, trace: Trace) => Promise<Reply>): Promise<Reply> {
+    return this.onRecord(caller, action, (_agent, trace) => work(holderOfKey(this.hub, caller), trace));
+  }
+
+  /** Puts on record a request that was turned down before it reached the door, and throws. */
+  refuse(caller: Caller, error: unknown): Promise<never> {
+    return this.onRecord(caller, 'request', () => Promise.reject(error));
+  }
+
+  /** `work` is told only the agent's name. What the key may do is for it to ask. */
+  private async onRecord<Reply>(
     caller: Caller,
     action: string,
-    work: (agent: Agent, trace: Trace) => Promise<Reply>,
+    work: (agent: string, trace: Trace) => Promise<Reply>,
   ): Promise<Reply> {
     const trace: Trace = { action, verdict: 'read' };
-    let agent: Agent | undefined;
+    let agent: string | undefined;
     try {
-      agent = this.hub.agents.authenticate(caller.key);
-      const turn = agent && this.pacer.start(agent.name, 1);
+      agent = agentOfKey(this.hub.agents, caller).name;
+      const turn = this.pacer.start(agent, 1);
       if (turn) await turn;
-      const reply = await work(holderOfKey(this.hub, caller), trace);
-      if (!trace.isRecorded) await this.record(caller, agent?.name, trace);
+      const reply = await work(agent, trace);
+      if (!trace.isRecorded) await this.record(caller, agent, trace);
       return reply;
     } catch (thrown) {
       const error = this.forAgent(thrown, caller);
@@ -105,18 +115,13 @@ export class Gateway {
     }
   }
 
-  /** Puts on record a request that was turned down before it reached the door, and throws. */
-  refuse(caller: Caller, error: unknown): Promise<never> {
-    return this.admit(caller, 'request', () => Promise.reject(error));
-  }
-
   private async recordRefusal(
     caller: Caller,
-    agent: Agent | undefined,
+    agent: string | undefined,
     line: Trace,
     error: NotionError,
   ): Promise<void> {
-    if (agent) return this.record(caller, agent.name, line, error);
+    if (agent) return this.record(caller, agent, line, error);
     const former = caller.key ? this.hub.agents.keys.formerHolder(caller.key) : undefined;
     if (this.strangers && !this.strangers.getsLine(former?.agent)) return;
     const detail = former ? `unauthorized: The key ${former.id} has expired or was revoked.` : line.detail;

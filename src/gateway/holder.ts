@@ -1,5 +1,5 @@
 /** What the holder of a key may do just now. Ask again after any long wait, since the owner can revoke or regrant. */
-import type { Agent } from '../access/agents.ts';
+import type { Agent, Agents } from '../access/agents.ts';
 import type { Ref } from '../access/ancestry.ts';
 import { grantsWithin, narrowsPages } from '../access/bounds.ts';
 import { type Grant, TARGET_KINDS, type Target, WHOLE_WORKSPACE } from '../access/grants.ts';
@@ -11,15 +11,19 @@ import type { Source } from '../upstream/source.ts';
 import type { Caller } from './caller.ts';
 import type { Services } from './services.ts';
 
-/** Its `grants` are the agent's own. `withinBounds` narrows them. */
-export function holderOfKey({ agents, settings }: Pick<Services, 'agents' | 'settings'>, { key }: Caller): Agent {
+/** Before any config narrows it. */
+export function agentOfKey(agents: Agents, { key }: Caller): Agent {
   const agent = agents.authenticate(key);
-  if (!agent) {
-    const message = key
-      ? 'API token is invalid: this key has expired, is wrong or was revoked.'
-      : 'API token is missing. Send "Authorization: Bearer KEY".';
-    throw new NotionError(401, 'unauthorized', message);
-  }
+  if (agent) return agent;
+  const message = key
+    ? 'API token is invalid: this key has expired, is wrong or was revoked.'
+    : 'API token is missing. Send "Authorization: Bearer KEY".';
+  throw new NotionError(401, 'unauthorized', message);
+}
+
+/** Its `grants` are the agent's own. `withinBounds` narrows them. */
+export function holderOfKey({ agents, settings }: Pick<Services, 'agents' | 'settings'>, caller: Caller): Agent {
+  const agent = agentOfKey(agents, caller);
   const bounds = [...agent.bounds, ...(settings(agent.project).bounds ?? [])];
   if (bounds.length === 0) return agent;
   return { ...agent, ask: agent.ask || bounds.some(({ ask }) => ask), bounds };

@@ -14,7 +14,7 @@ import { GroupCommit, type Store } from '../store/store.ts';
 import { Connections, type ConnectionsHost, NOTION } from '../upstream/connections.ts';
 import { Remotes, type RemotesHost } from './remotes.ts';
 import { createServices, type Services, type ServicesHost } from './services.ts';
-import { DEFAULT_SETTINGS, type ReadSettings } from './settings.ts';
+import { DEFAULT_SETTINGS, type ReadSettings, type Settings } from './settings.ts';
 import { startPruning, startWorkspace } from './upkeep.ts';
 
 export const SERVICE_OFF = 'service_disabled';
@@ -95,14 +95,15 @@ export class Hub {
   }
 
   /** Refuses an agent's call to a service that is off, for the owner or for the agent's project. */
-  requireEnabled(service: string, { project, bounds }: Agent): void {
+  requireEnabled(service: string, { project, bounds }: Agent, settings: Settings = this.settings(project)): void {
     const refuse = (why: string): never => {
       throw new NotionError(403, SERVICE_OFF, `The ${service} integration is off${why}`);
     };
     const turnOn = `postern config set integrations.${service}.enabled true`;
-    if (this.settings().enabled.get(service) === false) refuse(`. Its owner can turn it on with "${turnOn}".`);
-    const isOffThere = bounds.some(({ off }) => off?.includes(service));
-    if (isOffThere || (project && this.settings(project).enabled.get(service) === false))
+    const isOff = ({ enabled }: Settings): boolean => enabled.get(service) === false;
+    // A project's settings hold the owner's too, and can only turn more off.
+    if (isOff(settings) && isOff(this.settings())) refuse(`. Its owner can turn it on with "${turnOn}".`);
+    if (isOff(settings) || bounds.some(({ off }) => off?.includes(service)))
       refuse(` in this project. Its owner can turn it on there with "${turnOn} --project".`);
     if (!this.connections.isConnected(service)) refuse(`. Its owner can turn it on with "postern connect ${service}".`);
   }

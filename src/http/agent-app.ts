@@ -10,8 +10,9 @@ import { readBody } from '../notion/parse-request.ts';
 import { validate } from '../notion/requests/common.ts';
 import type { NotionRequest } from '../notion/routes.ts';
 import { parseVersioned } from '../notion/versions.ts';
+import { arrivals } from './arrivals.ts';
 import { limitBodies } from './bodies.ts';
-import { callerOf } from './caller.ts';
+import type { AgentEnv } from './caller.ts';
 import { keyRoutes } from './keys.ts';
 import { mcpRoutes } from './mcp.ts';
 import { errorResponse, replyResponse, reportingFaults, unknownRoute } from './replies.ts';
@@ -20,20 +21,21 @@ import { searchRoutes } from './search.ts';
 
 const changesQuery = z.strictObject({ wait: z.coerce.number().min(0).max(MAX_WAIT_SECONDS).optional() });
 
-export function agentApp(gateway: Gateway): Hono {
-  const app = new Hono();
+export function agentApp(gateway: Gateway): Hono<AgentEnv> {
+  const app = new Hono<AgentEnv>();
   app.onError(reportingFaults(gateway.hub.report));
   app.notFound(async (context) => {
     const error = unknownRoute(context);
-    await gateway.refuse(callerOf(context, 'rest'), error).catch(() => undefined);
+    await gateway.refuse(context.get('caller'), error).catch(() => undefined);
     return errorResponse(error);
   });
+  app.use(arrivals(gateway));
   app.on(['POST', 'PATCH', 'PUT', 'DELETE'], '*', limitBodies(gateway));
 
   app.on(['GET', 'DELETE'], ['/v1/postern/changes', '/v1/postern/changes/:id'], async (context) => {
     const id = context.req.param('id');
     const withdraw = context.req.method === 'DELETE';
-    const changes = await gateway.changes(callerOf(context, 'rest'), () => {
+    const changes = await gateway.changes(context.get('caller'), () => {
       if (withdraw && !id) throw invalid('Name the change to withdraw: DELETE /v1/postern/changes/ID.');
       return { id, withdraw, ...validate(changesQuery, context.req.query(), 'query') };
     });
@@ -48,7 +50,7 @@ export function agentApp(gateway: Gateway): Hono {
   });
   app.all('/v1/*', async (context) => {
     const { req } = context;
-    const caller = callerOf(context, 'rest');
+    const caller = context.get('caller');
     caller.version = req.header('notion-version');
     const reply = await gateway.call(caller, () => {
       if ((caller.idempotencyKey?.length ?? 0) > 255) throw invalid('An Idempotency-Key holds at most 255 characters.');

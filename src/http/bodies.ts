@@ -1,13 +1,13 @@
 /** Agents' request bodies: how large each may be, and how many large ones are in memory at once. */
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { keyAtMcp } from '../access/audience.ts';
-import type { Caller, Gateway } from '../gateway/gateway.ts';
+import type { Gateway } from '../gateway/gateway.ts';
 import { LONGEST_TURN } from '../gateway/pacer.ts';
 import { Semaphore, type Share } from '../gateway/semaphore.ts';
 import { isForm } from '../notion/forms.ts';
 import { MAX_MARKDOWN_BYTES, MAX_UPLOAD_PART_BYTES, tooLarge } from '../notion/parse-request.ts';
-import { callerOf } from './caller.ts';
+import type { AgentEnv } from './caller.ts';
+import { whenDone } from './replies.ts';
 
 /** The largest part of an upload, and its form around it. */
 const MAX_FORM_BYTES = MAX_UPLOAD_PART_BYTES + 100_000;
@@ -15,19 +15,6 @@ const MAX_FORM_BYTES = MAX_UPLOAD_PART_BYTES + 100_000;
 const SMALL = 16_000;
 const BYTES_AN_AGENT = MAX_MARKDOWN_BYTES;
 const BYTES_IN_ALL = 2 * BYTES_AN_AGENT;
-
-/** A stream of events is answered before its work is done. */
-function whenDone(context: Context, done: () => void): void {
-  const { res } = context;
-  if (res.headers.get('content-type') !== 'text/event-stream' || !res.body) {
-    done();
-    return;
-  }
-  // It must never wait for the reader, and workerd refuses Infinity.
-  const { readable, writable } = new TransformStream({}, {}, { highWaterMark: 2 ** 30 });
-  res.body.pipeTo(writable).then(done, done);
-  context.res = new Response(readable, res);
-}
 
 /** Nothing if it is not declared. */
 function declaredSize({ req }: Context): number | undefined {
@@ -42,8 +29,8 @@ function guessedSize({ req }: Context): number {
 }
 
 /** The body of a caller with no key is never read, since every route refuses it first. */
-export function limitBodies(gateway: Gateway): MiddlewareHandler {
-  const { agents, clock } = gateway.hub;
+export function limitBodies(gateway: Gateway): MiddlewareHandler<AgentEnv> {
+  const { clock } = gateway.hub;
   const ofAgents = new Map<string, Semaphore>();
   const ofAll = new Semaphore(BYTES_IN_ALL);
 
@@ -70,14 +57,11 @@ export function limitBodies(gateway: Gateway): MiddlewareHandler {
   }
 
   return async (context, next) => {
-    const isMcp = context.req.path === '/mcp';
-    const caller: Caller = callerOf(context, isMcp ? 'mcp' : 'rest');
-    if (isMcp) caller.key = keyAtMcp(caller.origin, caller.key);
-    const agent = agents.authenticate(caller.key);
+    const { agent, caller } = context.var;
     if (!agent) return next();
     const shares: Share[] = [];
     try {
-      await receive(context, agent.name, shares).catch((error) => gateway.refuse(caller, error));
+      await receive(context, agent, shares).catch((error) => gateway.refuse(caller, error));
       await next();
     } finally {
       if (shares.length > 0)

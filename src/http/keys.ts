@@ -2,14 +2,14 @@ import { Hono } from 'hono';
 import type { Gateway } from '../gateway/gateway.ts';
 import { endKey, mintKey } from '../gateway/helper-keys.ts';
 import { readBody } from '../notion/parse-request.ts';
-import { callerOf } from './caller.ts';
+import type { AgentEnv } from './caller.ts';
 
-export function keyRoutes(gateway: Gateway): Hono {
-  return new Hono()
+export function keyRoutes(gateway: Gateway): Hono<AgentEnv> {
+  return new Hono<AgentEnv>()
     .post('/v1/postern/keys', async (context) =>
-      Response.json(await mintKey(gateway, callerOf(context, 'rest'), () => readBody(context.req.raw))),
+      Response.json(await mintKey(gateway, context.get('caller'), () => readBody(context.req.raw))),
     )
     .delete('/v1/postern/keys/:id', async (context) =>
-      Response.json(await endKey(gateway, callerOf(context, 'rest'), context.req.param('id'))),
+      Response.json(await endKey(gateway, context.get('caller'), context.req.param('id'))),
     );
 }

@@ -10,7 +10,6 @@ import {
 } from '@modelcontextprotocol/server';
 import { Hono } from 'hono';
 import manifest from '../../package.json' with { type: 'json' };
-import { keyAtMcp } from '../access/audience.ts';
 import type { Caller, Gateway } from '../gateway/gateway.ts';
 import { wantTextSearch } from '../gateway/text-search.ts';
 import { Turns } from '../gateway/turns.ts';
@@ -21,7 +20,7 @@ import type { Door } from '../workspace/door.ts';
 import { recorded } from '../workspace/recorded.ts';
 import { callTool, TOOL_LIST } from '../workspace/tools/index.ts';
 import { asFailure, type Reply } from '../workspace/tools/tool.ts';
-import { callerOf } from './caller.ts';
+import type { AgentEnv } from './caller.ts';
 
 type McpCaller = Caller & Pick<Door, 'partTokens'>;
 
@@ -80,14 +79,13 @@ function foreignOriginResponse(request: Request): Response | undefined {
   return originValidationResponse(request, protocol === 'https:' ? [hostname] : localhostAllowedOrigins());
 }
 
-export function mcpRoutes(gateway: Gateway): Hono {
+export function mcpRoutes(gateway: Gateway): Hono<AgentEnv> {
   const turns = new Turns();
   const handler = createMcpHandler(({ authInfo }) => serverFor(gateway, authInfo?.extra?.caller as McpCaller, turns), {
     maxRequestBodySize: MAX_MARKDOWN_BYTES,
   });
-  return new Hono().all('/mcp', async (context) => {
-    const { via, key: bearer, origin, fresh, signal } = callerOf(context, 'mcp');
-    const key = keyAtMcp(origin, bearer);
+  return new Hono<AgentEnv>().all('/mcp', async (context) => {
+    const { via, key, origin, fresh, signal } = context.get('caller');
     // One tool call can stage many writes, so a header that describes one write is not passed on.
     const partTokens = Number(context.req.header('postern-part-tokens'));
     const caller: McpCaller = { via, key, origin, fresh, signal, partTokens };
@@ -95,12 +93,11 @@ export function mcpRoutes(gateway: Gateway): Hono {
     if (forbidden)
       return gateway.refuse(caller, restricted('Requests from other sites are refused.')).catch(() => forbidden);
     // The gateway refuses a wrong key, and puts that on record.
-    const agent =
-      gateway.hub.agents.authenticate(key) ?? (await gateway.admit(caller, 'mcp.connect', async (one) => one));
+    const agent = context.get('agent') ?? (await gateway.admit(caller, 'mcp.connect', async ({ name }) => name));
     const parsedBody = await parsedBodyOf(context.req.raw).catch((error) => gateway.refuse(caller, error));
     return handler.fetch(context.req.raw, {
       parsedBody,
-      authInfo: { token: '', clientId: agent.name, scopes: [], extra: { caller } },
+      authInfo: { token: '', clientId: agent, scopes: [], extra: { caller } },
     });
   });
 }

@@ -23,12 +23,21 @@ export function replyResponse(reply: Fields): Response {
   return jsonResponse(body, statusOf(reply));
 }
 
-export function bearerIn(authorization: string = ''): string | undefined {
-  return /^Bearer\s+(\S+)\s*$/i.exec(authorization)?.[1];
+/** A stream of events is answered before its work is done. */
+export function whenDone(context: Context, done: () => void): void {
+  const { res } = context;
+  if (res.headers.get('content-type') !== 'text/event-stream' || !res.body) {
+    done();
+    return;
+  }
+  // It must never wait for the reader, and workerd refuses Infinity.
+  const { readable, writable } = new TransformStream({}, {}, { highWaterMark: 2 ** 30 });
+  res.body.pipeTo(writable).then(done, done);
+  context.res = new Response(readable, res);
 }
 
 export function bearerOf(context: Context): string | undefined {
-  return bearerIn(context.req.header('authorization'));
+  return /^Bearer\s+(\S+)\s*$/i.exec(context.req.header('authorization') ?? '')?.[1];
 }
 
 /** The one place where an error becomes a status. What is not a `NotionError` was not written for a caller to read. */

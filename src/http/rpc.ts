@@ -8,7 +8,7 @@ import { isForm, readForm } from '../notion/forms.ts';
 import { checkJsonText } from '../notion/json-limits.ts';
 import { tooLarge } from '../notion/parse-request.ts';
 import { validate } from '../notion/requests/common.ts';
-import { callerOf } from './caller.ts';
+import type { AgentEnv } from './caller.ts';
 import { jsonResponse } from './replies.ts';
 
 /** Answered with 501, but on record as a refusal and not as a fault of the gateway's. */
@@ -42,10 +42,10 @@ async function readCall(request: HonoRequest): Promise<RelayCall> {
   return { ...(await parseCall(new Blob([call]))), input: new Uint8Array(await input.arrayBuffer()) };
 }
 
-export function rpcRoutes(gateway: Gateway): Hono {
-  return new Hono().post('/rpc', async (context) => {
+export function rpcRoutes(gateway: Gateway): Hono<AgentEnv> {
+  return new Hono<AgentEnv>().post('/rpc', async (context) => {
     try {
-      const reply = await relay(gateway, callerOf(context, 'rpc'), () => readCall(context.req));
+      const reply = await relay(gateway, context.get('caller'), () => readCall(context.req));
       return jsonResponse(JSON.stringify(reply), reply.exitCode === 0 ? 200 : 500);
     } catch (error) {
       if (!(error instanceof NotionError)) throw error;

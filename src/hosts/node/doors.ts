@@ -15,7 +15,7 @@ import type { Log } from './logs.ts';
 import { oauthOn, withChallenge } from './oauth.ts';
 import { PACKAGE_ROOT } from './package.ts';
 import { atPublicUrl } from './public-door.ts';
-import { limitUnderWay } from './under-way.ts';
+import { wireOf } from './wire.ts';
 
 export interface DoorOptions {
   port: number;
@@ -93,7 +93,8 @@ export async function openDoors(
     closing: closing.signal,
   });
   const forAgents = publicUrl ? withChallenge(agentApp(gateway), publicUrl) : agentApp(gateway);
-  const agents = await open('agents', limitUnderWay(gateway, forAgents.fetch), options.port, '--port');
+  const onWire: Handler = (request, bindings) => forAgents.fetch(request, wireOf(bindings));
+  const agents = await open('agents', onWire, options.port, '--port');
   const review = await open('review', people.fetch, options.reviewPort, '--review-port').catch(async (error) => {
     await agents.close();
     throw error;

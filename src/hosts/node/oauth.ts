@@ -1,6 +1,7 @@
 /** OAuth for MCP clients, on a server with a public address and one owner's state. */
 import { Hono } from 'hono';
 import type { Hub } from '../../gateway/hub.ts';
+import type { AgentEnv } from '../../http/caller.ts';
 import { challenge, type OAuthDoor } from '../../http/oauth.ts';
 import type { Fetch } from '../../runtime.ts';
 import { readSetting, writeSetting } from '../../store/store.ts';
@@ -21,6 +22,6 @@ export function oauthOn(hub: Hub, publicUrl: string, fetchDocuments: Fetch = fet
   return { publicUrl, clients, report, exchange: (call) => exchange(hub, publicUrl, call) };
 }
 
-export function withChallenge(agents: Hono, publicUrl: string): Hono {
-  return new Hono().use('/mcp', challenge(publicUrl)).all('*', ({ req }) => agents.fetch(req.raw));
+export function withChallenge(agents: Hono<AgentEnv>, publicUrl: string): Hono<AgentEnv> {
+  return new Hono<AgentEnv>().use('/mcp', challenge(publicUrl)).all('*', ({ req, env }) => agents.fetch(req.raw, env));
 }

@@ -1,6 +1,5 @@
 /** One owner's gateway: the same hub and the same two doors as on Node, on a Durable Object's storage and alarm. */
 import { DurableObject, type ObjectState } from 'cloudflare:workers';
-import type { Hono } from 'hono';
 import manifest from '../../../package.json' with { type: 'json' };
 import { CONNECTORS } from '../../connectors/registry.ts';
 import { Gateway } from '../../gateway/gateway.ts';
@@ -35,7 +34,7 @@ interface Parts {
   owner: Owner;
   team: Team;
   publicUrl: string;
-  agentsDoor: Hono;
+  agentsDoor: ReturnType<typeof agentApp>;
   ownersDoor: ReturnType<typeof ownerApp>;
   tidy(): void;
 }
