@@ -2,7 +2,7 @@
  * What a write does, as data. One list of operations is what the ledger stores, the agent's view replays, the owner
  * reviews and apply sends, so those four cannot drift apart. Values are in the shape that Notion returns.
  */
-import type { Block, DataSource, Fields, Kind, KnownNode, NotionObject, Parent, SelectOption } from './model.ts';
+import type { Block, DataSource, Fields, Kind, KnownNode, NotionObject, Parent, SelectOption, View } from './model.ts';
 
 export type Position = { type: 'start' | 'end' } | { type: 'after'; id: string };
 
@@ -27,6 +27,8 @@ export interface Create extends Stamp {
   position: Position;
   /** The data source that a new database starts with. */
   source?: DataSource;
+  /** The table view that Notion gives a new data source. */
+  view?: View;
   /** Parts of the request that the object does not show: the thread that a comment joins, a view's placement. */
   settings?: Fields;
   implied?: true;

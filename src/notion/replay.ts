@@ -62,7 +62,7 @@ function blocksOf(nodes: readonly KnownNode[], parent: Parent, stamp: Stamp): Bl
 export function objectsCreatedBy(operation: Operation): NotionObject[] {
   if (operation.kind === 'append') return blocksOf(operation.nodes, operation.parent, operation);
   if (operation.kind !== 'create') return [];
-  return operation.source ? [operation.object, operation.source] : [operation.object];
+  return [operation.object, operation.source, operation.view].filter((object) => object !== undefined);
 }
 
 export type ListName = 'children' | 'rows' | 'sources' | 'comments' | 'views';
@@ -97,11 +97,12 @@ function nodePlacements(nodes: readonly KnownNode[], container: string, position
 export function placementsOf(operation: Operation): Placement[] {
   if (operation.kind === 'append')
     return nodePlacements(operation.nodes, parentId(operation.parent), operation.position);
-  if (operation.kind === 'create') {
-    const { object, source, position } = operation;
-    const own = { list: listHolding(object.object, object.parent), ids: [object.id], position };
-    return source ? [own, { list: listKey('sources', object.id), ids: [source.id], position: END }] : [own];
-  }
+  if (operation.kind === 'create')
+    return objectsCreatedBy(operation).map((object) => ({
+      list: listHolding(object.object, object.parent as Parent),
+      ids: [object.id],
+      position: object === operation.object ? operation.position : END,
+    }));
   if (operation.kind !== 'update') return [];
   const { target, id, parent, fields } = operation;
   if (fields.in_trash === undefined && !fields.parent) return [];
