@@ -37,6 +37,8 @@ export interface Agent extends StoredAgent {
   project?: string;
   /** Names a project on another machine, whose narrowing is among the bounds. */
   remoteProject?: string;
+  /** The id of its topmost key, if that is a lease or an OAuth token. */
+  session?: string;
   /** For a helper: the id of each minted key on the way down to its own. */
   helpers: readonly string[];
 }
@@ -62,10 +64,11 @@ export class Agents {
   authenticate(key: string | undefined): Agent | undefined {
     const [root, ...minted] = (key && this.keys.chainOf(key)) || [];
     const agent = root && this.byName.get(root.agent);
-    if (!agent || (!root.project && minted.length === 0)) return agent;
+    if (!agent || (!root.project && root.expiresAt === null && minted.length === 0)) return agent;
     const bounds = [root, ...minted].flatMap(({ bound }) => bound ?? []);
     const project = root.project ?? undefined;
-    return { ...agent, bounds, ...(root.bound ? { remoteProject: project } : { project }), helpers: minted.map(keyId) };
+    const ids = { session: root.expiresAt === null ? undefined : keyId(root), helpers: minted.map(keyId) };
+    return { ...agent, bounds, ...(root.bound ? { remoteProject: project } : { project }), ...ids };
   }
 
   named(name: string): Agent {

@@ -3,7 +3,7 @@ import { eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { digest } from '../notion/json.ts';
 import { type Clock, isUnexpired } from '../runtime.ts';
-import { keys } from '../store/schema.ts';
+import { keys, served } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import type { Bound } from './bounds.ts';
 import { EndedKeys } from './ended-keys.ts';
@@ -28,6 +28,11 @@ export interface Key {
 /** Names a key in logs and routes. It opens nothing. */
 export function keyId({ hash }: Pick<Key, 'hash'>): string {
   return hash.slice(0, 12);
+}
+
+/** Names the record of what a lease, an OAuth token or a helper's key has read. It ends with the key. */
+export function recordOfKey(agent: string, id: string): string {
+  return `${agent} ${id}`;
 }
 
 export class Keys {
@@ -98,6 +103,8 @@ export class Keys {
     for (const { hash, parent } of this.byHash.values()) if (parent && hashes.has(parent)) hashes.add(hash);
     for (const hash of hashes) this.store.db.delete(keys).where(eq(keys.hash, hash)).run();
     const ended = [...hashes].flatMap((hash) => this.byHash.get(hash) ?? []);
+    const records = ended.map((key) => recordOfKey(key.agent, keyId(key)));
+    for (const record of records) this.store.db.delete(served).where(eq(served.agent, record)).run();
     if (ended.length > 0) this.ended.add(ended.map((key) => [keyId(key), key.agent, key.parent !== null]));
   }
 

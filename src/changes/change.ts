@@ -1,3 +1,4 @@
+import type { Bound } from '../access/bounds.ts';
 import { parentId } from '../notion/ids.ts';
 import { idsInText } from '../notion/json.ts';
 import { descendants } from '../notion/marks.ts';
@@ -68,8 +69,10 @@ export interface About {
   /** A digest of the request, and how to answer it again. */
   call?: string;
   reply?: Outcome;
-  /** The project and the helpers of the key that made it. */
+  /** These four are of the key that made it. */
   project?: string;
+  session?: string;
+  bounds?: readonly Bound[];
   helpers?: readonly string[];
   /** For a service other than Notion: its title, and the call. Such a change has no steps. */
   remote?: { title: string; call: Call };
@@ -83,6 +86,8 @@ export interface Result {
   /** Why it stalled. For the owner only. */
   problem?: string;
   clashes?: Clash[];
+  /** The last step of which the owner was told that Notion has its like already. */
+  twinAt?: number;
   delivery?: Delivery;
 }
 

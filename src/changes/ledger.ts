@@ -32,6 +32,11 @@ export interface NewChange {
   via?: string;
 }
 
+/** Each helper has Idempotency-Keys of its own. A header cannot hold the line break. */
+function scopedKey(key: string, helpers: readonly string[] = []): string {
+  return [...helpers.slice(-1), key].join('\n');
+}
+
 /** Every change and its steps. Open ones are also held in memory, which follows the database and never leads it. */
 export class Ledger {
   private readonly openById = new Map<string, Change>();
@@ -41,6 +46,7 @@ export class Ledger {
   /** By agent, the heap that its open changes take. */
   readonly memory = new Map<string, number>();
   private afterCommit: (() => void)[] | undefined;
+  private lastCopied = 0;
 
   constructor(
     private readonly store: Store,
@@ -58,6 +64,17 @@ export class Ledger {
     this.memory.clear();
     for (const change of this.select(inArray(changes.state, [...OPEN])).reverse()) this.keep(change);
     for (const change of [...before, ...this.open()]) this.announce(change);
+    // Nothing tells a database from a copy of it that was put back.
+    this.noteCopy();
+  }
+
+  /** What is open now may from here on also be decided where this ledger does not hear of it. */
+  noteCopy(): void {
+    this.lastCopied = this.open().at(-1)?.seq ?? 0;
+  }
+
+  mayBeCopied({ seq }: Change): boolean {
+    return seq <= this.lastCopied;
   }
 
   /** Oldest first. */
@@ -108,8 +125,13 @@ export class Ledger {
     });
   }
 
-  byIdempotencyKey(agent: string, key: string): Change | undefined {
-    return this.select(and(eq(changes.agent, agent), eq(changes.idempotencyKey, key)))[0];
+  byIdempotencyKey(agent: string, key: string, helpers: readonly string[] = []): Change | undefined {
+    const stored = (name: string): Change | undefined =>
+      this.select(and(eq(changes.agent, agent), eq(changes.idempotencyKey, name)))[0];
+    const plain = stored(key);
+    // Version 0.1.0 stored a helper's key plain.
+    if (helpers.length === 0 || plain?.about.helpers?.at(-1) === helpers.at(-1)) return plain;
+    return stored(scopedKey(key, helpers));
   }
 
   /** A stalled change is left out, with all that needs it: the agent sees what Notion has until the owner steps in. */
@@ -163,7 +185,7 @@ export class Ledger {
       };
       const { seq } = db
         .insert(changes)
-        .values({ ...row, idempotencyKey })
+        .values({ ...row, idempotencyKey: idempotencyKey && scopedKey(idempotencyKey, about.helpers) })
         .returning({ seq: changes.seq })
         .get();
       const change: Change = {

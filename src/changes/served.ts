@@ -2,10 +2,12 @@ import { and, eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { mayBeCut } from '../notion/cells.ts';
 import { fieldsOf, isCell, stillHolds } from '../notion/fields.ts';
-import { omit } from '../notion/json.ts';
+import { eachObject, omit } from '../notion/json.ts';
 import type { Fields, NotionObject, User } from '../notion/model.ts';
+import { heldUploadId } from '../notion/write-shape.ts';
 import { served } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
+import { commonRecord, type Reader, recordsReadBy, recordsWrittenBy } from './readers.ts';
 
 /** A field of a page's base: when it was last edited, and by whom. */
 export const EDITED = 'edited';
@@ -18,9 +20,30 @@ export function servedFields(object: NotionObject): Fields {
   return { ...fieldsOf(object), [EDITED]: editedOf(object) };
 }
 
+/** Where Notion keeps each file in a value. Every upload has a path of its own, whatever its name. */
+function filePaths(value: unknown): (string | undefined)[] {
+  const paths: (string | undefined)[] = [];
+  eachObject(value, ({ url, expiry_time }) => {
+    if (typeof expiry_time === 'string') paths.push(heldUploadId(url) ? undefined : URL.parse(String(url))?.pathname);
+  });
+  return paths;
+}
+
+/** Whether a field still holds what was seen. An upload that was still held then is known only by its name. */
+export function isAsSeen(seen: unknown, now: unknown): boolean {
+  if (!stillHolds(seen, now)) return false;
+  const paths = filePaths(now);
+  return filePaths(seen).every((path, index) => path === undefined || path === paths[index]);
+}
+
+/** For two readings of a field, either of which may have been cut short. */
+export function agree(one: unknown, other: unknown): boolean {
+  return isAsSeen(one, other) || isAsSeen(other, one);
+}
+
 type Statement<Row> = { get(values: Record<string, unknown>): Row | undefined };
 
-/** What Notion held when each agent last read an object, however long ago. A write is judged against that. */
+/** What Notion held when an object was last read, however long ago, in records that `readers.ts` names. */
 export class Served {
   /** Which cached value each record was last made from, so that serving it again writes nothing. */
   private readonly sources: LRUCache<string, { source: WeakRef<object>; without: string }>;
@@ -47,6 +70,10 @@ export class Served {
 
   of(agent: string, object: string): Fields | undefined {
     return this.select.get({ agent, object })?.fields as Fields | undefined;
+  }
+
+  by(reader: Reader): Seen {
+    return new Seen(this, reader);
   }
 
   /** After an import, or a commit that failed. */
@@ -80,18 +107,38 @@ export class Served {
     this.merge(agent, object, omit(fields(), without));
     if (source) this.sources.set(key, { source: new WeakRef(source), without: without.join() });
   }
+}
 
-  /** The marks of a page's blocks, if the agent has read its body whole. */
-  body(agent: string, page: string): string[] | undefined {
-    return this.of(agent, bodyKey(page))?.marks as string[] | undefined;
+/** What the holder of one key has read. Its writes are judged against that. */
+export class Seen {
+  constructor(
+    private readonly served: Served,
+    private readonly reader: Reader,
+  ) {}
+
+  of(object: string): Fields | undefined {
+    const found = recordsReadBy(this.reader).flatMap((record) => this.served.of(record, object) ?? []);
+    return found.length > 0 ? Object.assign({}, ...found) : undefined;
   }
 
-  /** An agent knows of its own edits without reading them back. */
-  editBody(agent: string, page: string, added: readonly string[], removed: readonly string[]): void {
-    const marks = this.body(agent, page);
-    if (!marks) return;
-    for (const mark of removed) if (marks.includes(mark)) marks.splice(marks.indexOf(mark), 1);
-    this.merge(agent, bodyKey(page), { marks: [...marks, ...added] });
+  /** Whether it has a base that its own helpers' reads cannot move. A session goes on from the one before. */
+  has(object: string): boolean {
+    const { reader, served } = this;
+    const records = recordsReadBy(reader).filter((record) => reader.session || record !== commonRecord(reader.name));
+    return records.some((record) => served.of(record, object) !== undefined);
+  }
+
+  /** The marks of a page's blocks, if its body was read whole. */
+  body(page: string): string[] | undefined {
+    return this.of(bodyKey(page))?.marks as string[] | undefined;
+  }
+
+  merge(object: string, fields: Fields): void {
+    for (const record of recordsWrittenBy(this.reader)) this.served.merge(record, object, fields);
+  }
+
+  record(object: string, source: object | undefined, fields: () => Fields, without?: readonly string[]): void {
+    for (const record of recordsWrittenBy(this.reader)) this.served.record(record, object, source, fields, without);
   }
 }
 

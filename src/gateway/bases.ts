@@ -3,10 +3,11 @@
  * field gets the base that apply will check it against.
  */
 import { mentioned } from '../access/redact.ts';
-import { EDITED, editedOf, servedFields } from '../changes/served.ts';
+import { ownRecord, writerOf } from '../changes/readers.ts';
+import { agree, EDITED, editedOf, isAsSeen, type Seen, servedFields } from '../changes/served.ts';
 import { conform, mayBeCut } from '../notion/cells.ts';
 import { invalid } from '../notion/errors.ts';
-import { CONTENT, entriesOf, isCell, PROPERTY, prefixed, stillHolds, under } from '../notion/fields.ts';
+import { CONTENT, entriesOf, isCell, PROPERTY, prefixed, under } from '../notion/fields.ts';
 import { eachObject, mapObjects, mapValues } from '../notion/json.ts';
 import { descendants, markOf } from '../notion/marks.ts';
 import type { Fields, KnownNode, Parent, PropertyValue } from '../notion/model.ts';
@@ -30,14 +31,16 @@ function withHiddenMentions<Value>(value: Value, original: unknown): Value {
 export class Bases {
   /** Entries of relations that stay although the agent left them out, as `PAGE OTHER`. */
   readonly kept = new Set<string>();
+  private readonly read: Seen;
 
   constructor(
     private readonly view: AgentView,
     private readonly body: Body | undefined,
-  ) {}
+  ) {
+    this.read = view.visit.services.served.by(view.visit.agent);
+  }
 
   async update(update: Update): Promise<Update> {
-    const { services, agent } = this.view.visit;
     const { id, target } = update;
     const [present, seen] = [await this.present(update), this.seen(update)];
     // A page is trashed on the condition that none of it has changed.
@@ -45,13 +48,17 @@ export class Bases {
     const guarded = isTrashed ? Object.keys(present).filter((key) => key.startsWith(PROPERTY) || key === EDITED) : [];
     const keys = [...Object.keys(update.base), ...guarded];
     const reshaped = await this.underPresentColumns(update, seen);
-    const base = Object.fromEntries(keys.map((key) => [key, this.baseOf(id, key, present, seen, reshaped)]));
+    const baseOf = async (key: string): Promise<[string, unknown]> => {
+      const isNews = key in seen && (await this.isNews(update, key, present[key], [seen, reshaped]));
+      return [key, (isNews ? seen[key] : present[key]) ?? (key === 'in_trash' ? false : null)];
+    };
+    const base = Object.fromEntries(await Promise.all(keys.map(baseOf)));
     const fields = mapValues(withHiddenMentions(update.fields, present), (value, key) =>
       isCell(value) && (value.relation || value.people)
         ? this.withUnseenEntries(update, key, value, present[key], seen[key])
         : value,
     );
-    const marks = isTrashed ? services.served.body(agent.name, id) : await this.knownInside(update);
+    const marks = isTrashed ? this.read.body(id) : await this.knownInside(update);
     const names = isTrashed ? { ...(await this.columnNames(id)), ...update.names } : update.names;
     const parent = await this.parentOf(update);
     return {
@@ -72,13 +79,19 @@ export class Bases {
     return parent.data_source_id || update.parent.data_source_id ? update.parent : parent;
   }
 
-  /** What was last served to the agent, unless it has written the field itself since. */
-  private baseOf(id: string, key: string, present: Fields, seen: Fields, reshaped: Fields): unknown {
-    const { writers } = this.view.lens.overlay;
-    const isOwn = writers.has(`${id} ${key}`) || writers.has(`${id} option ${key.slice(PROPERTY.length)}`);
-    const holdsIn = (fields: Fields): boolean => key in fields && stillHolds(fields[key], present[key]);
-    const isNews = !isOwn && key in seen && !holdsIn(seen) && !holdsIn(reshaped);
-    return (isNews ? seen[key] : present[key]) ?? (key === 'in_trash' ? false : null);
+  /** Whether someone has changed a field since this key read it. `readings` are the ways in which it may know the field. */
+  private async isNews({ target, id }: Update, key: string, present: unknown, readings: Fields[]): Promise<boolean> {
+    const { lens, visit } = this.view;
+    const known = readings.flatMap((fields) => (key in fields ? [fields[key]] : []));
+    if (known.some((value) => isAsSeen(value, present))) return false;
+    const { writers } = lens.overlay;
+    const pending = writers.last(`${id} ${key}`) ?? writers.last(`${id} option ${key.slice(PROPERTY.length)}`);
+    if (!pending) return true;
+    // This key's own earlier write carries the check. Another key's may rest on an edit that this one never saw.
+    const earlier = visit.services.ledger.findOpen(pending);
+    if (earlier && ownRecord(writerOf(earlier)) === ownRecord(visit.agent)) return false;
+    const upstream = servedFields(await lens.unguarded(target, id))[key];
+    return !known.some((value) => agree(value, upstream));
   }
 
   /** The cells that were seen, as later changes to their columns have left them. That is nobody's edit of the cell. */
@@ -94,11 +107,10 @@ export class Bases {
   }
 
   private seen({ id, target }: Update): Fields {
-    const { services, agent } = this.view.visit;
     // An edit of Markdown quotes the text that it replaces, which shows that the agent has seen it.
     const isQuoted = target === 'block' && this.body?.unredacted.has(id);
     if (isQuoted || this.view.lens.overlay.object(id)) return {};
-    return services.served.of(agent.name, id) ?? {};
+    return this.read.of(id) ?? {};
   }
 
   /** Its fields with pending changes and nothing taken out or cut short. */
@@ -116,12 +128,11 @@ export class Bases {
   /** The marks of what a block that is deleted by id holds, but for what a person changed after the agent read it. */
   private async knownInside({ id, removes }: Update): Promise<string[] | undefined> {
     if (this.body || !removes?.marks.length) return undefined;
-    const { services, agent } = this.view.visit;
     const { overlay } = this.view.lens;
-    const read = services.served.body(agent.name, (await this.view.pageAround(id)) ?? '');
+    const read = this.read.body((await this.view.pageAround(id)) ?? '');
     const isKnown = (node: KnownNode): boolean => {
       if (overlay.object(node.id) || overlay.edits.get(node.id).length > 0 || read?.includes(markOf(node))) return true;
-      const seen = services.served.of(agent.name, node.id);
+      const seen = this.read.of(node.id);
       return seen ? markOf({ ...node, content: Object.fromEntries(under(CONTENT, seen)) }) === markOf(node) : !read;
     };
     const news = descendants(await this.view.tree(id))

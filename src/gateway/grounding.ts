@@ -87,6 +87,6 @@ export async function ground(
   const body = isWholesale ? view.bodies.get(request.id) : undefined;
   const grounded = await located(await based(operations, view, body), view, body);
   const quotesOldText = request.route === 'pages.edit' && (request.body.update_content || request.body.insert_content);
-  const known = body && !quotesOldText && view.visit.services.served.body(view.visit.agent.name, request.id);
+  const known = body && !quotesOldText && view.visit.services.served.by(view.visit.agent).body(request.id);
   return body && known ? flagUnseen(grounded, body, known) : grounded;
 }

@@ -148,7 +148,7 @@ test("an Idempotency-Key tells a helper nothing of its parent's change", async (
   const helper = rig.withKey((await parent.ok('POST', 'postern/keys', { read: [page] })).key);
   const write = ['PATCH', `blocks/${page}/children`, { children: [paragraph('More')] }, { 'idempotency-key': '1' }];
   const { postern } = await parent.ok(...write);
-  expect(await helper.call(...write)).toMatchObject({ status: 400 });
+  expect(await helper.call(...write)).toMatchObject({ status: 403 });
   expect((await parent.ok(...write)).postern).toEqual(postern);
   expect(rig.pending()).toEqual([postern.change]);
 });

@@ -4,12 +4,13 @@ import type { Agent } from '../access/agents.ts';
 import { type Bound, lower, serviceLevel } from '../access/bounds.ts';
 import { LEVELS, type Level, targetId } from '../access/grants.ts';
 import { type Key, keyId } from '../access/keys.ts';
+import { refOfTarget } from '../changes/bounded.ts';
 import { invalid, notFound, restricted } from '../notion/errors.ts';
 import { WORKSPACE } from '../notion/ids.ts';
 import { validate } from '../notion/requests/common.ts';
 import type { Caller } from './caller.ts';
 import type { Gateway } from './gateway.ts';
-import { holderOfKey, refOfTarget } from './holder.ts';
+import { holderOfKey } from './holder.ts';
 import { AgentView } from './view/agent-view.ts';
 
 const MAX_DEPTH = 8;
@@ -51,7 +52,7 @@ async function checkHeld(gateway: Gateway, caller: Caller, agent: Agent, bound: 
   const visit = await gateway.visit(caller);
   const { scope } = new AgentView(visit).lens;
   const checks = pages.map(async ([id, level]) => {
-    const ref = await refOfTarget(id, visit.agent, visit.services, visit.source);
+    const ref = await refOfTarget(id, agent.name, visit.services, visit.source);
     const [place, held] = await Promise.all([scope.place(ref), scope.level(ref)]);
     if (!place || held === 'deny') throw notFound('object', id);
     if (level === 'propose' && held !== level)

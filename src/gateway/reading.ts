@@ -37,7 +37,7 @@ function rememberObject({ services: { served }, agent }: Visit, original: Placed
     served.record(agent.name, original.discussion_id, original, () => ({ discussionOn: original.parent }));
   // A page's block says nothing about the page's own fields.
   const isStandIn = original.object === 'block' && isChildObject(original.type);
-  served.record(agent.name, original.id, original, () => (isStandIn ? {} : servedFields(original)), without);
+  served.by(agent).record(original.id, original, () => (isStandIn ? {} : servedFields(original)), without);
 }
 
 /** A cell that was read by itself, as Notion has it. */
@@ -53,6 +53,7 @@ async function wholeField({ originals, source }: Lens, page: string, property: s
 async function recorder(view: AgentView, returned: readonly Fields[]): Promise<Reading['remember']> {
   const { lens, visit } = view;
   const { served } = visit.services;
+  const seen = served.by(visit.agent);
   const cells = await Promise.all(
     view.wholeCells.map(async ({ page, property }) => ({ page, fields: await wholeField(lens, page, property) })),
   );
@@ -62,10 +63,9 @@ async function recorder(view: AgentView, returned: readonly Fields[]): Promise<R
       const unseen = original && shown(original.id);
       if (unseen) rememberObject(visit, original, [...cellsLeftOut(original, object), ...unseen]);
     }
-    for (const { page, fields } of cells) if (shown(page)) served.merge(visit.agent.name, page, fields);
+    for (const { page, fields } of cells) if (shown(page)) seen.merge(page, fields);
     for (const [id, { upstream, parsed }] of view.bodies)
-      if (shown(bodyKey(id)))
-        served.record(visit.agent.name, bodyKey(id), parsed, () => ({ marks: upstream.map(markOf) }));
+      if (shown(bodyKey(id))) seen.record(bodyKey(id), parsed, () => ({ marks: upstream.map(markOf) }));
   };
   let recordedAt: number | undefined;
   return (shown) => {

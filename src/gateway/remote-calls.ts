@@ -65,7 +65,7 @@ export function readRemote<Reply>(
     const reply = await read({ link, saw });
     requireGrant(hub, holderOfKey(hub, caller), service, 'read');
     const remember = (): void => {
-      for (const [id, fields] of seen) hub.served.merge(agent.name, servedKey(connection, id), fields);
+      for (const [id, fields] of seen) hub.served.by(agent).merge(servedKey(connection, id), fields);
     };
     Object.assign(trace, { detail, objects: [...seen.keys()], alongside: caller.peek ? undefined : remember });
     return reply;
@@ -91,7 +91,7 @@ function store(hub: Hub, caller: Caller, { connection, remote, draft, now, diges
   const isSo = kind === 'update' && Object.entries(fields).every(([name, value]) => isSame(value, now[name]));
   if (isSo && !ledger.open().some((open) => open.agent === agent.name && open.about.remote?.call.id === id))
     return undefined;
-  const base = only({ ...now, ...(served.of(agent.name, servedKey(connection, id)) as Values) }, Object.keys(fields));
+  const base = only({ ...now, ...(served.by(agent).of(servedKey(connection, id)) as Values) }, Object.keys(fields));
   const about = { ...aboutCall({ ...draft, base }, service, title), ...madeUnder(agent), call: digest };
   if (new Blob([JSON.stringify(about)]).size > MAX_CALL_BYTES)
     throw invalid(`This write is too large: with what it replaces, it may have ${MAX_CALL_BYTES} bytes.`);
@@ -111,7 +111,9 @@ export function stageRemote(
   return gateway.admit(caller, action, async (agent, trace) => {
     requireGrant(hub, agent, service, 'propose');
     const earlier = (): Change | undefined => {
-      const found = caller.idempotencyKey ? hub.ledger.byIdempotencyKey(agent.name, caller.idempotencyKey) : undefined;
+      const found = caller.idempotencyKey
+        ? hub.ledger.byIdempotencyKey(agent.name, caller.idempotencyKey, agent.helpers)
+        : undefined;
       if (found) checkRepeat(found, digest, agent);
       return found;
     };

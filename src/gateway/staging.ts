@@ -1,6 +1,7 @@
 import type { Agent } from '../access/agents.ts';
 import { type Ref, refOf } from '../access/ancestry.ts';
 import { authorize } from '../access/authorize.ts';
+import { narrowsPages } from '../access/bounds.ts';
 import { type About, idsIn } from '../changes/change.ts';
 import { callDigest } from '../changes/rules.ts';
 import { NotionError } from '../notion/errors.ts';
@@ -86,7 +87,8 @@ async function planAndStore(
   const operations = await ground(request, planned, before);
   if (operations.length === 0) return { reply: await replyFor(request, outcome, before, caller), notes };
   const texts = operations.map((operation) => JSON.stringify(operation));
-  const bytes = texts.reduce((sum, { length }) => sum + length, 0);
+  const bounds = holder.bounds.some(narrowsPages) ? holder.bounds.filter(narrowsPages) : undefined;
+  const bytes = texts.reduce((sum, { length }) => sum + length, bounds ? JSON.stringify(bounds).length : 0);
   // Most of the work is yet to come.
   if (bytes > LARGE_CHANGE) takeRoom(visit.services, holder.name, bytes, operations);
 
@@ -119,6 +121,7 @@ async function planAndStore(
     JSON.stringify({
       ...description,
       ...madeUnder(holder),
+      bounds,
       route: request.route,
       needs,
       notes,
@@ -144,7 +147,8 @@ async function planAndStore(
 /** Checks a write, stores it durably as a change, and answers as Notion would have. Nothing is sent. */
 export async function stage(asked: WriteRequest, visit: Visit, caller: Caller): Promise<Staged> {
   const { ledger, aliases } = visit.services;
-  const earlier = caller.idempotencyKey && ledger.byIdempotencyKey(visit.agent.name, caller.idempotencyKey);
+  const earlier =
+    caller.idempotencyKey && ledger.byIdempotencyKey(visit.agent.name, caller.idempotencyKey, visit.agent.helpers);
   if (earlier) return repeated(asked, earlier, visit, caller);
   if (isHeavy(asked)) await visit.beforeHeavyWork?.();
   const call = callDigest(asked);

@@ -1,6 +1,6 @@
 /** Notion has no conditional write, so each target is read afresh and compared with what the writer had seen. */
 import { hasStatus } from '../../notion/errors.ts';
-import { fieldsOf, isCell, sameFiles, sameValue, stillHolds } from '../../notion/fields.ts';
+import { fieldsOf, isCell, sameFiles, sameValue } from '../../notion/fields.ts';
 import { parentId } from '../../notion/ids.ts';
 import { renderMarkdown } from '../../notion/markdown/render.ts';
 import { nodeOf } from '../../notion/marks.ts';
@@ -9,7 +9,7 @@ import type { Append, Create, SentOperation, Update } from '../../notion/operati
 import { isPlaceholder } from '../../notion/placeholders.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Placed } from '../overlay.ts';
-import { EDITED, editedOf } from '../served.ts';
+import { EDITED, editedOf, isAsSeen } from '../served.ts';
 import { ANCHOR, type Found, flag, GONE, IN_USE, UNSEEN } from './clashes.ts';
 import { namesakesOf } from './new-columns.ts';
 
@@ -36,11 +36,15 @@ async function wholeFields(object: Placed, keys: readonly string[], source: Sour
   return now;
 }
 
+function isWritten(ours: unknown, now: unknown): boolean {
+  return sameValue(ours, now) && sameFiles(ours, now);
+}
+
 function fieldClashes({ fields, base }: Update, object: Placed, now: Fields, me: User): Found[] {
   const isUntouched = (key: string): boolean => {
     if (key === IN_USE) return true;
     if (key === EDITED) return editedOf(object).by === me.id || sameValue(base[key], editedOf(object));
-    return stillHolds(base[key], now[key]) || (key in fields && sameValue(fields[key], now[key]));
+    return isAsSeen(base[key], now[key]) || (key in fields && isWritten(fields[key], now[key]));
   };
   const theirs: Fields = { ...now, [EDITED]: editedOf(object) };
   return Object.keys(base)
@@ -58,7 +62,7 @@ async function checkUpdate(update: Update, source: Source, me: User): Promise<Ch
   }
   const whole = await wholeFields(object, Object.keys(base), source);
   const now = { ...whole, ...namesakesOf(update, whole) };
-  if (Object.keys(fields).every((key) => sameValue(fields[key], now[key]) && sameFiles(fields[key], now[key])))
+  if (Object.keys(fields).every((key) => isWritten(fields[key], now[key])))
     return { clashes: [], object, now, satisfied: true };
 
   // A block is in the trash whenever its page is, and restoring the block would not bring the page back.

@@ -9,6 +9,7 @@ import { type Change, type Journal, type Step, targetOf, withEffects } from '../
 import type { Ledger } from '../ledger.ts';
 import type { Placed } from '../overlay.ts';
 import { withIds } from '../pins.ts';
+import { recordsAround } from '../readers.ts';
 import { type ApplyContext, freshSource } from './context.ts';
 import { Knowledge } from './knowledge.ts';
 import { Pairing } from './pairing.ts';
@@ -27,18 +28,19 @@ export interface Saved {
 interface Written {
   given: Fields;
   actual: Fields;
+  replaced?: Fields;
 }
 
 function writtenBy(operations: readonly Operation[], replies: ReadonlyMap<string, Placed>): Map<string, Written> {
   const written = new Map<string, Written>();
-  const add = (id: string, given: Fields): void => {
+  const add = (id: string, given: Fields, replaced?: Fields): void => {
     const reply = replies.get(id);
     const returned = Object.entries(pick(reply ? fieldsOf(reply) : {}, Object.keys(given)));
     const whole = returned.filter(([, value]) => !(isCell(value) && mayBeCut(value)));
-    written.set(id, { given, actual: { ...given, ...Object.fromEntries(whole) } });
+    written.set(id, { given, replaced, actual: { ...given, ...Object.fromEntries(whole) } });
   };
   for (const operation of operations) {
-    if (operation.kind === 'update') add(operation.id, operation.fields);
+    if (operation.kind === 'update') add(operation.id, operation.fields, operation.base);
     for (const object of objectsCreatedBy(operation)) add(object.id, fieldsOf(object));
   }
   return written;
@@ -74,7 +76,7 @@ export async function land(
   saved: Saved,
   context: ApplyContext,
 ): Promise<void> {
-  const { ledger, aliases, ancestry, served, upstream, uploads } = context;
+  const { ledger, agents, aliases, ancestry, served, upstream, uploads } = context;
   const group = withEffects(change, step);
   const planned = group.map(({ operation }) => operation);
   const pairing = new Pairing(freshSource(context));
@@ -97,8 +99,10 @@ export async function land(
         journal: member === step ? kept : null,
       });
     updateLaterSteps(change, group, ids, written, ledger);
-    const knowledge = new Knowledge(change.agent, served);
-    for (const [id, { actual }] of written) knowledge.wrote(id, actual);
-    for (const operation of operations) knowledge.landed(operation, objects.get(targetOf(operation)), saved.previous);
+    for (const [record, isWriters] of recordsAround(change, agents.keys)) {
+      const knowledge = new Knowledge(record, isWriters, served);
+      for (const [id, { actual, replaced }] of written) knowledge.wrote(id, actual, replaced);
+      for (const operation of operations) knowledge.landed(operation, objects.get(targetOf(operation)), saved.previous);
+    }
   });
 }

@@ -2,7 +2,8 @@ import { invalid } from '../../notion/errors.ts';
 import { storageFailure } from '../../store/failures.ts';
 import { Stall } from '../apply/context.ts';
 import { type Change, isInDoubt } from '../change.ts';
-import { only, type Snapshot, servedKey } from './call.ts';
+import { ownRecord, recordsAround, writerOf } from '../readers.ts';
+import { isSame, only, type Snapshot, servedKey, type Values } from './call.ts';
 import { type CallContext, Landing, StillOnItsWay } from './landing.ts';
 import { type Destination, RemoteError } from './remote.ts';
 import { baseOf, type CallChange, isCall } from './staged.ts';
@@ -68,17 +69,29 @@ export class CallSender {
     this.wake();
   }
 
-  /** An agent knows of its own writes, so they are no conflict for its later ones. */
+  /** An agent knows of its own writes, so they are no conflict for its later ones. Another of its keys may not have seen what they replaced. */
   private landed(change: CallChange, snapshot: Snapshot, actor: string = ACTOR): void {
-    const { ledger, served } = this.context;
+    const { ledger, served, agents } = this.context;
     const { id, fields, kind } = change.about.remote.call;
     const saved = { ...snapshot, fields: kind === 'comment' ? {} : only(snapshot.fields, Object.keys(fields)) };
     const later = this.openCalls().filter(
       ({ agent, seq, about }) => agent === change.agent && seq > change.seq && about.remote.call.id === id,
     );
+    const learned = (known: Values | undefined, isWriters: boolean): Values => {
+      const wasSeen = (name: string): boolean =>
+        known?.[name] !== undefined && isSame(known[name], baseOf(change)[name]);
+      return isWriters ? saved.fields : only(saved.fields, Object.keys(fields).filter(wasSeen));
+    };
+    const object = servedKey(this.connection, id);
     ledger.commit(() => {
-      for (const next of later) ledger.deliver(next, { base: { ...baseOf(next), ...saved.fields } });
-      served.merge(change.agent, servedKey(this.connection, id), saved.fields);
+      for (const next of later) {
+        const isWriters = ownRecord(writerOf(next)) === ownRecord(writerOf(change));
+        ledger.deliver(next, { base: { ...baseOf(next), ...learned(baseOf(next), isWriters) } });
+      }
+      for (const [record, isWriters] of recordsAround(change, agents.keys)) {
+        const news = learned(served.of(record, object) as Values | undefined, isWriters);
+        if (Object.keys(news).length > 0) served.merge(record, object, news);
+      }
       const delivery = { ...change.outcome.delivery, sent: undefined, saved };
       ledger.setState(change, 'applied', actor, { delivery });
       const undone = change.undoes && ledger.find(change.undoes);
