@@ -3,7 +3,7 @@ import { swapIds } from '../notion/json.ts';
 import { aliases } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
-type Lookup<Row> = { get(values: { id: string }): Row | undefined };
+type Lookup<Row> = { get(values: { id: string }): Row | undefined; all(values: { id: string }): Row[] };
 
 /** The ids that agents were given for new objects stay valid for good. */
 export class Aliases {
@@ -25,10 +25,10 @@ export class Aliases {
     return this.byReal.get({ id }) !== undefined;
   }
 
-  /** The real id, and the one that an agent knew the object by before it landed. */
+  /** The real id, and those that agents knew the object by before it landed. */
   allNamesOf(id: string): string[] {
     const real = this.realId(id) ?? id;
-    return [real, this.byReal.get({ id: real })?.given ?? real];
+    return [real, ...this.byReal.all({ id: real }).map(({ given }) => given)];
   }
 
   resolve<Value>(value: Value): Value {

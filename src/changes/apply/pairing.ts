@@ -4,7 +4,7 @@ import type { Column, KnownNode, Schema, SelectOption } from '../../notion/model
 import type { Create, Operation, SentOperation } from '../../notion/operations.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Placed } from '../overlay.ts';
-import { Stall } from './context.ts';
+import { Stall, unlessRefused } from './context.ts';
 
 /** Pairs the ids that Postern made up with Notion's. */
 export class Pairing {
@@ -26,6 +26,10 @@ export class Pairing {
     else if (saved.object === 'data_source') {
       const written = under<Column | null>(PROPERTY, operation.fields).flatMap(([, column]) => column ?? []);
       this.columns(written, saved.properties);
+    }
+    if (operation.kind === 'create' && operation.view) {
+      const table = saved.object === 'database' ? saved.data_sources[0]?.id : saved.id;
+      this.pair(operation.view.id, (await unlessRefused(this.source.views('data_source_id', table ?? '')))?.[0]?.id);
     }
     for (const effect of effects) {
       if (effect.kind !== 'option' || saved.object !== 'page') continue;
