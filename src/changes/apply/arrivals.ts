@@ -19,18 +19,18 @@ import { editedOf } from '../served.ts';
 
 /** Notion rounds times down to the minute, and its clock is not ours. */
 const CLOCK_SLACK = 5 * 60_000;
-const NEWEST_FIRST: RowQuery = { sorts: [{ timestamp: 'created_time', direction: 'descending' }] };
+export const NEWEST_FIRST: RowQuery = { sorts: [{ timestamp: 'created_time', direction: 'descending' }] };
 
-type Making = Create | Append;
+export type Making = Create | Append;
 
 /** What an object is, and a sign of what it says. */
-interface Likeness {
+export interface Likeness {
   type: string;
   sign: string;
 }
 
 /** One stretch of the list that an operation adds to. */
-async function listed(operation: Making, source: Source, cursor?: string): Promise<List<Placed>> {
+export async function listed(operation: Making, source: Source, cursor?: string): Promise<List<Placed>> {
   if (operation.kind === 'append') return source.children(parentId(operation.parent), cursor);
   const { object } = operation;
   const id = parentId(object.parent);
@@ -51,10 +51,15 @@ export async function siblingsOf(operation: Making, source: Source): Promise<str
   return (await listed(operation, source)).results.map(({ id }) => id);
 }
 
-function likenessOf(object: Placed): Likeness {
+export function likenessOf(object: Placed): Likeness {
   if (object.object === 'page' || object.object === 'database') return likenessOf(asBlock(object, false));
   if (object.object === 'block') return { type: object.type, sign: markOf(nodeOf(object)) };
   return { type: object.object, sign: object.object === 'comment' ? plainText(object.rich_text) : titleOf(object) };
+}
+
+export function likenessesOf(operation: Making): Likeness[] {
+  if (operation.kind === 'create') return [likenessOf(operation.object)];
+  return operation.nodes.map((node) => ({ type: node.type, sign: markOf(node) }));
 }
 
 /** What the list holds now that it did not just before the operation was sent. */
@@ -101,10 +106,7 @@ export async function arrivalsOf(
   const isSearched = operation.kind === 'create' && operation.object.parent.workspace;
   if (candidates.length === 0) return isSearched ? 'unclear' : 'none';
 
-  const wanted =
-    operation.kind === 'append'
-      ? operation.nodes.map((node) => ({ type: node.type, sign: markOf(node) }))
-      : [likenessOf(operation.object)];
+  const wanted = likenessesOf(operation);
   const wasEditedSince = (object: Placed): boolean => editedOf(object).by !== sender;
   return soleRun(candidates, wanted, () => false) ?? soleRun(candidates, wanted, wasEditedSince) ?? 'unclear';
 }

@@ -13,6 +13,7 @@ import { type Check, checkTarget } from './conflicts.ts';
 import { type Contents, checkContents } from './contents.ts';
 import { type ApplyContext, freshSource, Stall, unlessRefused } from './context.ts';
 import { checkGrant } from './grant.ts';
+import { stopAtTwin } from './twins.ts';
 
 /** A check older than this is repeated, which keeps the window for a lost edit short when the budget makes apply wait. */
 const MAX_CHECK_AGE = 5000;
@@ -74,7 +75,7 @@ export class Preflight {
   /** Resolves when the step may be sent, which must then happen at once. */
   async clear(step: Step): Promise<{ check: Check; journal: Journal }> {
     const operation = step.operation as SentOperation;
-    const [siblings, order] = await Promise.all([this.siblingsOf(operation), this.orderAround(operation)]);
+    const [siblings, order] = await Promise.all([this.siblingsOf(step), this.orderAround(operation)]);
     const check = await this.freshCheck(step);
     const journal: Journal = { sentAt: this.context.clock.now(), siblings };
     if (operation.kind === 'update') journal.before = beforeOf(operation, check.now);
@@ -115,10 +116,13 @@ export class Preflight {
     return { ...target, inside, clashes: [...target.clashes, ...clashes], readAt };
   }
 
-  private async siblingsOf(operation: SentOperation): Promise<string[] | undefined> {
+  private async siblingsOf(step: Step): Promise<string[] | undefined> {
+    const operation = step.operation as SentOperation;
     if (operation.kind === 'update') return undefined;
     if (operation.kind === 'append' && this.made.has(targetOf(operation))) return [];
-    return unlessRefused(siblingsOf(operation, freshSource(this.context)));
+    const source = freshSource(this.context);
+    await stopAtTwin(this.change, step, source, this.context, this.me);
+    return unlessRefused(siblingsOf(operation, source));
   }
 
   private async orderAround(operation: SentOperation): Promise<string[] | undefined> {

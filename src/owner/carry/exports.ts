@@ -45,7 +45,7 @@ export class Exports {
     actor: string,
     { lock, keyRoute, signInClient }: ExportTerms,
   ): Promise<{ id: string; manifest: Manifest }> {
-    const { store, clock, audit } = this.hub;
+    const { store, clock, audit, ledger } = this.hub;
     const stored = storedConnections(this.hub);
     const connections = await forExport(this.hub, stored, lock?.key, signInClient);
     if (JSON.stringify(stored) !== JSON.stringify(storedConnections(this.hub))) throw changedMeanwhile('A connection');
@@ -58,6 +58,7 @@ export class Exports {
         return { name, columns, rows: name === CHUNKS ? this.chunksIn(scratch).length : scratch.count(name) };
       });
     });
+    ledger.noteCopy();
     const exportedAt = new Date(clock.now()).toISOString();
     const about = { postern: 'export' as const, format: FORMAT, exportedAt, keyRoute, salt: lock?.salt };
     return { id: scratch.id, manifest: { ...about, connections, tables } };

@@ -121,3 +121,25 @@ test('an import names what it lets in, and takes no row that an export would hav
   expect(stdout).toContain('agent revoke chat');
   expect(stdout).toContain('1 rule');
 });
+
+test('what was pending in a backup and landed on one gateway is not sent by the other', async () => {
+  const { notion, old, root, pending, stage } = await carryScene();
+  const { source } = await notion.table('Tasks', {}, root);
+  const row = (title) => stage('POST', 'pages', { parent: { data_source_id: source }, properties: { Name: title } });
+  const page = await stage('POST', 'pages', { parent: { page_id: root }, properties: { title: 'Sub' }, markdown: 'A' });
+  const comment = await stage('POST', 'comments', { parent: { page_id: root }, markdown: 'Once.' });
+  const [there, here, fresh] = [[...pending, page, await row('One')], [await row('Two')], [await row('Three')]];
+  await old.approve([comment]);
+  const other = await nodeOwner();
+  await restore(other, await exported(old));
+  expect([await other.approve(there), await old.approve(here)].flat()).toEqual(Array(5).fill('applied'));
+
+  // Notion drops an upload that nothing attaches.
+  const saved = () => notion.writes().filter(({ route }) => !route.startsWith('file_uploads'));
+  const before = saved();
+  expect([await old.approve(there), await other.approve(here)].flat()).toEqual(Array(5).fill('uncertain'));
+  expect(saved()).toEqual(before);
+  expect((await old.get(`changes/${page}`)).problem).toContain('approved on another gateway');
+  await old.post('reject', { ids: there });
+  expect(await old.approve(fresh)).toEqual(['applied']);
+});
