@@ -187,7 +187,7 @@ export async function disconnect(
     const { upstream, indexer } = hub.servicesOf(connection.id);
     upstream.cache.forget(EVERYTHING);
     indexer.erase();
-  }
+  } else hub.store.scrub?.();
   const waiting = hub.ledger.open().filter((change) => change.connection === connection.id).length;
   return { ...before, state: 'disconnected', problem: undefined, isStored: false, revoked, waiting };
 }

@@ -154,6 +154,7 @@ export class Team {
         this.record('team.remove', actor, nameOf(member));
       }
     });
+    if (known.some(({ credential }) => credential)) this.owner.hub.store.scrub?.();
     return { who: first.who, role: first.role };
   }
 

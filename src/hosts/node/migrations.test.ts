@@ -17,7 +17,7 @@ async function stopped() {
 }
 
 test('each upgrade leaves a copy that the version before it opens, and two are kept', async () => {
-  const { home, later, copies, file } = await stopped();
+  const { home, later, copies, file, notion, id } = await stopped();
   expect(copies()).toEqual([]);
   const versions = [['a'], ['a', 'b'], ['a', 'b', 'c']].map((names) => later(...names.map(table)));
   for (const version of versions) {
@@ -26,7 +26,11 @@ test('each upgrade leaves a copy that the version before it opens, and two are k
   }
   expect(copies()).toHaveLength(2);
   copyFileSync(file(copies()[0]), file('postern.db'));
-  expect(await versions[0]('changes')).toMatchObject({ code: 0, stdout: expect.stringContaining('pending') });
+  // A later version may have sent what was pending, so it takes a decision of its own.
+  await versions[0]('approve', '--all');
+  expect(notion.writes()).toEqual([]);
+  expect((await versions[0]('show', id)).stdout).toContain('a later version may have sent it');
+  expect(await versions[0]('approve', id)).toMatchObject({ code: 0 });
 });
 
 test('an upgrade that fails halfway leaves the state to the version that wrote it', async () => {

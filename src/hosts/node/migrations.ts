@@ -1,15 +1,15 @@
 /** Brings a database up to this version's format, after making a copy of it. One of a newer format is left alone. */
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { migrate } from 'drizzle-orm/better-sqlite3/migrator';
 import { isDamage, storageFailure } from '../../store/failures.ts';
 import { formatOf, type Journal } from '../../store/format.ts';
+import { keepCopy } from './copies.ts';
 import { PACKAGE_ROOT, VERSION } from './package.ts';
 
 const MIGRATIONS = join(PACKAGE_ROOT, 'migrations');
-const COPIES_KEPT = 2;
 
 function journalIn(folder: string): Journal {
   return JSON.parse(readFileSync(join(folder, 'meta/_journal.json'), 'utf8'));
@@ -32,22 +32,6 @@ export function refuseNewer(file: string): void {
     throw new Error(
       `${file} was written by a newer Postern than this one, ${VERSION}, and is left as it is. Update Postern, or set POSTERN_HOME to another folder.`,
     );
-}
-
-/** Named after the number of migrations that it has had, so that a second try replaces the first one's copy. */
-function keepCopy(sqlite: Sqlite.Database): void {
-  const [folder, prefix] = [dirname(sqlite.name), `${basename(sqlite.name)}.backup-`];
-  const count = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get();
-  const draft = `${sqlite.name}.draft`;
-  rmSync(draft, { force: true });
-  try {
-    sqlite.prepare('vacuum into ?').run(draft);
-    renameSync(draft, join(folder, prefix + String(count).padStart(4, '0')));
-  } finally {
-    rmSync(draft, { force: true });
-  }
-  const copies = readdirSync(folder).filter((name) => name.startsWith(prefix));
-  for (const name of copies.sort().slice(0, -COPIES_KEPT)) rmSync(join(folder, name));
 }
 
 /** All migrations share one transaction. */

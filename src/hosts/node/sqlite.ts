@@ -3,6 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { isDamage, unavailable } from '../../store/failures.ts';
 import type { Store } from '../../store/store.ts';
+import { scrubCopies } from './copies.ts';
 import { RESTORE, replaceIndex } from './damage.ts';
 import { refuseNewer, upgrade } from './migrations.ts';
 
@@ -51,7 +52,10 @@ export function openStore(file: string, lockFile?: string): SqliteStore {
       sqlite.pragma('synchronous = NORMAL');
     }
   };
-  const scrub = (): void => void sqlite.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)');
+  const scrub = (): void => {
+    sqlite.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)');
+    scrubCopies(sqlite);
+  };
   return { db: drizzle(sqlite), commit, commitLightly, scrub, isInPlace, mend, close: () => void sqlite.close() };
 }
 
