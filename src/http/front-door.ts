@@ -10,6 +10,7 @@ import { inboxFiles } from './inbox-files.ts';
 import { inboxHeaders, ownOriginOnly } from './inbox-guard.ts';
 import { bodyOf } from './owner/input.ts';
 import { reportingFaults } from './replies.ts';
+import { addressIn } from './request-line.ts';
 
 export interface FrontDoor {
   publicUrl?: string;
@@ -23,8 +24,6 @@ export interface FrontDoor {
 
 export const HEALTH_PATH = '/healthz';
 const MAX_BODY_BYTES = 4000;
-/** A proxy may pass on an address that its caller made up, so these hold for all addresses together. */
-const FAILURES_BEHIND_PROXY = 300;
 const signInRequest = z.strictObject({ code: z.string().min(1), team: z.string().regex(/^\w+$/).optional() });
 
 export function health(): Response {
@@ -33,7 +32,7 @@ export function health(): Response {
 
 /** Other paths fall through to whatever is mounted after it. */
 export function frontDoor({ publicUrl, signIn, enter, addressHeader, inboxFile, report }: FrontDoor): Hono {
-  const [each, all] = [new Throttle(), new Throttle(addressHeader ? Number.POSITIVE_INFINITY : FAILURES_BEHIND_PROXY)];
+  const throttle = new Throttle();
   const guards = [inboxHeaders, ownOriginOnly(publicUrl)] as const;
   const limit = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: () => Promise.reject(tooLarge(MAX_BODY_BYTES)) });
   const app = new Hono();
@@ -48,14 +47,8 @@ export function frontDoor({ publicUrl, signIn, enter, addressHeader, inboxFile, 
   app.post('/api/sign-in', ...guards, limit, async (context: Context) => {
     if (!signIn) throw invalid('This gateway has no sign-in with Notion. Run "postern review" for a link.');
     const request = await bodyOf(context, signInRequest);
-    // The nearest proxy writes the last entry.
-    const caller =
-      context.req
-        .header(addressHeader ?? 'x-forwarded-for')
-        ?.split(',')
-        .at(-1)
-        ?.trim() ?? '';
-    const session = await each.attempt(caller, () => all.attempt('', () => signIn.finish(request, enter)));
+    const caller = addressIn(context.req.header(addressHeader ?? 'x-forwarded-for')) ?? '';
+    const session = await throttle.attempt(caller, () => signIn.finish(request, enter));
     return context.json({ session });
   });
   return app;

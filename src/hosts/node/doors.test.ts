@@ -63,7 +63,7 @@ test('JSON logs have a line for each request, with no secret or query', async ()
   const lines = team.logs.map((line) => JSON.parse(line));
   expect(lines[0]).toMatchObject({ level: 'info', message: 'listening', publicUrl: team.url });
   expect(lines.slice(-2)).toMatchObject([
-    { door: 'review', method: 'GET', path: '/signed-in', status: 200, peer: '127.0.0.1' },
+    { door: 'review', method: 'GET', path: '/signed-in', status: 200, peer: '127.0.0.1', from: '203.0.113.9' },
     { door: 'agents', path: '/v1/pages/pst_…', status: 400 },
   ]);
   for (const secret of [ada.code, ada.secret, agent.key, 'MARKER']) expect(team.logs.join()).not.toContain(secret);
