@@ -1,7 +1,16 @@
 /** What holds on both hosts. `start` gives a gateway's `url`, its `notion`, and `owner`, signed in as `ada`. */
 import { expect, test } from 'vitest';
 import { button, describeInChromium, expectAccessible, visit } from '../inbox/browser.test-helper.ts';
-import { byHand, DOCUMENT_URL, knock, postOAuth, REDIRECT, startAssistant } from '../testing/assistant.ts';
+import {
+  byHand,
+  DOCUMENT_URL,
+  headersFor,
+  knock,
+  LIST_TOOLS,
+  postOAuth,
+  REDIRECT,
+  startAssistant,
+} from '../testing/assistant.ts';
 
 async function openConsent({ notion, ada }, assistant) {
   const page = await visit(assistant.kept.link, notion.url, assistant.origin);
@@ -41,6 +50,25 @@ export function testConsent(start) {
 
       expect(await assistant.call('read', { ids: [plan] })).toContain('Ship in May.');
       expect(await assistant.call('read', { ids: [pay] })).not.toContain('Private.');
+
+      // The browser is on the assistant's own site now, which may be a client too, but is kept from the rest.
+      const fromPage = (path, method, token = 'none') =>
+        page.evaluate(
+          ([address, init]) =>
+            fetch(address, init).then(
+              ({ status, headers }) => headers.get('www-authenticate') ?? status,
+              () => 'blocked',
+            ),
+          [url + path, { method, headers: headersFor(token), body: method === 'POST' ? LIST_TOOLS : undefined }],
+        );
+      expect([
+        await fromPage('/mcp', 'POST'),
+        await fromPage('/.well-known/oauth-authorization-server', 'GET'),
+        await fromPage('/oauth/token', 'POST'),
+        await fromPage('/mcp', 'POST', assistant.kept.tokens.access_token),
+        await fromPage('/api/agents', 'GET', owner.secret),
+      ]).toEqual([expect.stringContaining('resource_metadata'), 200, 400, 200, 'blocked']);
+
       await assistant.call('edit', { id: plan, append: 'Or June.' });
       expect(await notion.markdown(plan)).not.toContain('June');
       expect(await owner.get('agents')).toMatchObject([{ name: 'helper', pending: 1, grants: [{ id: plan }] }]);
@@ -139,6 +167,26 @@ export function testProtocol(start) {
 
     expect(await hand.redeem(code)).toMatchObject({ error: 'invalid_grant' });
     expect(await hand.opens(tokens)).toBe(false);
+  });
+
+  test('a client that registers for a secret must send it, in the body or in a header', async () => {
+    const { url, owner } = await start();
+    for (const method of ['client_secret_post', 'client_secret_basic']) {
+      const assistant = await startAssistant(url, { method });
+      const agent = { name: method.slice(-4), read: ['workspace'] };
+      const allowed = await owner.post('consent/allow', { search: new URL(assistant.kept.link).search, agent });
+      await fetch(allowed.url);
+      await assistant.finish();
+      const { client, tokens } = assistant.kept;
+      const form = { grant_type: 'refresh_token', refresh_token: tokens.refresh_token, client_id: client.client_id };
+      const basic = (secret) => ({ authorization: `Basic ${btoa(`${client.client_id}:${secret}`)}` });
+      expect(await postOAuth(url, 'token', form)).toMatchObject({ status: 400, error: 'invalid_client' });
+      expect(await postOAuth(url, 'token', form, basic('wrong'))).toMatchObject({ status: 401 });
+      expect(await owner.get(`audit?agent=${agent.name}&verdict=refused`)).toHaveLength(2);
+      expect(await postOAuth(url, 'token', form, basic(client.client_secret))).toMatchObject({ status: 200 });
+    }
+    const registered = { redirect_uris: [REDIRECT], token_endpoint_auth_method: 'none' };
+    expect(await postOAuth(url, 'register', registered)).not.toHaveProperty('client_secret');
   });
 
   test('tokens end when the client disconnects or the owner rotates, and do not come back with the name', async () => {

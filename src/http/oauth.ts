@@ -7,10 +7,12 @@ import {
 } from '@modelcontextprotocol/server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { cors } from 'hono/cors';
+import { auth } from 'hono/utils/basic-auth';
 import { mcpAddress } from '../access/audience.ts';
 import { faultInParameters } from '../teams/clients/authorization.ts';
 import type { Clients } from '../teams/clients/clients.ts';
-import { ENDPOINTS, GRANT_TYPES } from '../teams/clients/endpoints.ts';
+import { AUTH_METHODS, ENDPOINTS, GRANT_TYPES } from '../teams/clients/endpoints.ts';
 import { type TokenCall, type TokenReply, UNKNOWN_GRANT } from '../teams/clients/exchange.ts';
 import { bearerOf } from './replies.ts';
 
@@ -29,6 +31,14 @@ const SECRET_FIELDS = new Map([
   ['refresh_token', 'refresh_token'],
 ]);
 
+const CALLED: readonly string[] = [ENDPOINTS.register, ENDPOINTS.token, ENDPOINTS.revoke];
+/** A client may be a web page. No cookie counts here, so a page can do no more than the token that it holds. */
+export const anySite: MiddlewareHandler = cors({ exposeHeaders: ['www-authenticate'], maxAge: 7200 });
+
+export function isOpenToAnySite(path: string): boolean {
+  return path === '/mcp' || path.startsWith('/.well-known/') || CALLED.includes(path);
+}
+
 function serverMetadata(publicUrl: string): OAuthMetadata {
   return {
     issuer: publicUrl,
@@ -40,14 +50,18 @@ function serverMetadata(publicUrl: string): OAuthMetadata {
     response_modes_supported: ['query'],
     grant_types_supported: GRANT_TYPES,
     code_challenge_methods_supported: ['S256'],
-    token_endpoint_auth_methods_supported: ['none'],
-    revocation_endpoint_auth_methods_supported: ['none'],
+    token_endpoint_auth_methods_supported: AUTH_METHODS,
+    revocation_endpoint_auth_methods_supported: AUTH_METHODS,
     client_id_metadata_document_supported: true,
     authorization_response_iss_parameter_supported: true,
   };
 }
 
-async function callOf({ req }: Context, endpoint: TokenCall['endpoint'], publicUrl: string): Promise<TokenCall> {
+async function callOf(
+  { req }: Context,
+  endpoint: TokenCall['endpoint'],
+  { publicUrl, clients }: OAuthDoor,
+): Promise<TokenCall> {
   const form = new URLSearchParams(await req.text());
   const fault = faultInParameters(form, publicUrl);
   if (fault) throw new OAuthError(fault.error, fault.error_description);
@@ -58,11 +72,17 @@ async function callOf({ req }: Context, endpoint: TokenCall['endpoint'], publicU
   };
   const field = endpoint === 'revoke' ? 'token' : SECRET_FIELDS.get(required('grant_type'));
   if (!field) throw new OAuthError('unsupported_grant_type', `The grant_type must be ${GRANT_TYPES.join(' or ')}.`);
-  return { endpoint, secret: required(field), form: Object.fromEntries(form) };
+  // Ids and secrets hold nothing that the header's form encoding would change.
+  const basic = auth(req.raw);
+  if (basic) form.set('client_id', basic.username);
+  const { client_secret: posted = '', ...rest } = Object.fromEntries(form);
+  const lacksSecret = await clients.lacksSecret(rest.client_id ?? '', basic?.password ?? posted);
+  return { endpoint, secret: required(field), form: rest, lacksSecret };
 }
 
 /** Other paths fall through to whatever is mounted after it. */
-export function oauthDoor({ publicUrl, clients, exchange, report }: OAuthDoor): Hono {
+export function oauthDoor(door: OAuthDoor): Hono {
+  const { publicUrl, clients, exchange, report } = door;
   const metadata = {
     oauthMetadata: serverMetadata(publicUrl),
     resourceServerUrl: new URL(mcpAddress(publicUrl)),
@@ -76,6 +96,7 @@ export function oauthDoor({ publicUrl, clients, exchange, report }: OAuthDoor): 
     report(error);
     return context.json({ error: 'server_error', error_description: 'The gateway failed. Try again.' }, 500);
   });
+  for (const path of ['/.well-known/*', ...CALLED]) app.use(path, anySite);
   app.get('/.well-known/*', (context) => oauthMetadataResponse(context.req.raw, metadata) ?? context.notFound());
   app.post(ENDPOINTS.register, limit, async (context) =>
     context.json(await clients.register(await context.req.json().catch(() => undefined)), 201, NO_STORE),
@@ -84,7 +105,9 @@ export function oauthDoor({ publicUrl, clients, exchange, report }: OAuthDoor): 
   const ifUnknown = { token: UNKNOWN_GRANT, revoke: {} };
   for (const endpoint of ['token', 'revoke'] as const)
     app.post(ENDPOINTS[endpoint], limit, async (context) => {
-      const reply = (await exchange(await callOf(context, endpoint, publicUrl))) ?? ifUnknown[endpoint];
+      const reply = (await exchange(await callOf(context, endpoint, door))) ?? ifUnknown[endpoint];
+      if ('error' in reply && reply.error === 'invalid_client' && auth(context.req.raw))
+        return context.json(reply, 401, { ...NO_STORE, 'www-authenticate': 'Basic realm="Postern"' });
       return context.json(reply, 'error' in reply ? 400 : 200, NO_STORE);
     });
   return app;

@@ -15,7 +15,7 @@ export function serveDocument(url) {
 }
 
 /** Goes as far as it can alone. `link` is where it would send the browser. */
-export async function startAssistant(url, { name = 'Helper', clientMetadataUrl = undefined } = {}) {
+export async function startAssistant(url, { name = 'Helper', clientMetadataUrl = undefined, method = undefined } = {}) {
   const back = await listen((request) => {
     const { pathname, searchParams } = new URL(request.url);
     if (pathname === '/back') kept.answer = searchParams;
@@ -27,7 +27,7 @@ export async function startAssistant(url, { name = 'Helper', clientMetadataUrl =
   const authProvider = {
     redirectUrl,
     clientMetadataUrl,
-    clientMetadata: { client_name: name, redirect_uris: [redirectUrl] },
+    clientMetadata: { client_name: name, redirect_uris: [redirectUrl], token_endpoint_auth_method: method },
     state: () => 'a state & more',
     clientInformation: () => kept.client,
     saveClientInformation: (client) => Object.assign(kept, { client }),
@@ -64,20 +64,25 @@ function formOf(fields) {
   return new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
-export async function postOAuth(url, endpoint, fields) {
+export async function postOAuth(url, endpoint, fields, headers = {}) {
   const body = endpoint === 'register' ? JSON.stringify(fields) : formOf(fields);
-  const response = await fetch(`${url}/oauth/${endpoint}`, { method: 'POST', body });
+  const response = await fetch(`${url}/oauth/${endpoint}`, { method: 'POST', headers, body });
   return { status: response.status, ...(await response.json()) };
 }
 
-export function knock(url, token) {
-  const headers = {
+export const LIST_TOOLS = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' });
+
+export function headersFor(token) {
+  return {
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
     ...(token && { authorization: `Bearer ${token}` }),
   };
-  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' });
-  return fetch(`${url}/mcp`, { method: 'POST', headers, body }).then((reply) => reply.text().then(() => reply));
+}
+
+export function knock(url, token) {
+  const request = { method: 'POST', headers: headersFor(token), body: LIST_TOOLS };
+  return fetch(`${url}/mcp`, request).then((reply) => reply.text().then(() => reply));
 }
 
 /** Each step takes parameters to change, or to leave out with `undefined`. */

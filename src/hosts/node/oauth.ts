@@ -2,14 +2,14 @@
 import { Hono } from 'hono';
 import type { Hub } from '../../gateway/hub.ts';
 import type { AgentEnv } from '../../http/caller.ts';
-import { challenge, type OAuthDoor } from '../../http/oauth.ts';
+import { anySite, challenge, type OAuthDoor } from '../../http/oauth.ts';
 import type { Fetch } from '../../runtime.ts';
 import { readSetting, writeSetting } from '../../store/store.ts';
 import { Clients } from '../../teams/clients/clients.ts';
 import { exchange } from '../../teams/clients/exchange.ts';
 import { fetchPublic } from './public-fetch.ts';
 
-/** It signs clients' ids. Anyone may register, so it guards no secret. */
+/** Clients' ids and secrets are made from it. Neither opens anything without a token. */
 const SIGNING_KEY = 'clientKey';
 
 export function oauthOn(hub: Hub, publicUrl: string, fetchDocuments: Fetch = fetchPublic): OAuthDoor {
@@ -23,5 +23,7 @@ export function oauthOn(hub: Hub, publicUrl: string, fetchDocuments: Fetch = fet
 }
 
 export function withChallenge(agents: Hono<AgentEnv>, publicUrl: string): Hono<AgentEnv> {
-  return new Hono<AgentEnv>().use('/mcp', challenge(publicUrl)).all('*', ({ req, env }) => agents.fetch(req.raw, env));
+  return new Hono<AgentEnv>()
+    .use('/mcp', anySite, challenge(publicUrl))
+    .all('*', ({ req, env }) => agents.fetch(req.raw, env));
 }

@@ -1,11 +1,15 @@
 /** Who is asking. No client is stored: its id is either its own signed description, or the URL of one. */
 import { OAuthError } from '@modelcontextprotocol/server';
+import { hmac } from '@noble/hashes/hmac';
+import { sha256 } from '@noble/hashes/sha2';
+import { bytesToHex } from '@noble/hashes/utils';
 import { sign, verify } from 'hono/jwt';
 import { z } from 'zod';
 import { invalid } from '../../notion/errors.ts';
+import { digest } from '../../notion/json.ts';
 import type { Fetch } from '../../runtime.ts';
 import { fetchDocument } from './documents.ts';
-import { GRANT_TYPES } from './endpoints.ts';
+import { AUTH_METHODS, GRANT_TYPES } from './endpoints.ts';
 import { isSafeRedirect } from './redirects.ts';
 
 /** An id travels in a URL. */
@@ -21,6 +25,7 @@ export interface Client {
 }
 
 const description = z.object({ client_name: z.string().nullish(), redirect_uris: z.array(z.string()) });
+const registration = description.extend({ token_endpoint_auth_method: z.string().nullish() });
 const publishedDescription = description.extend({
   client_id: z.string(),
   client_name: z.string(),
@@ -28,7 +33,7 @@ const publishedDescription = description.extend({
   token_endpoint_auth_methods_supported: z.array(z.string()).default([]),
 });
 
-/** Some clients list an app's own scheme beside addresses that can be used. */
+/** One address that cannot be used does not spoil a client's others. */
 function clientOf({ client_name, redirect_uris }: z.output<typeof description>): Client {
   const name = [...(client_name?.trim() || 'Unnamed assistant')].slice(0, MAX_NAME_LENGTH).join('');
   return { name, redirectUris: redirect_uris.filter(isSafeRedirect) };
@@ -40,21 +45,28 @@ export class Clients {
     private readonly fetchPublic: Fetch,
   ) {}
 
-  /** Dynamic registration. Every client is a public one, whatever it asks for. */
+  /** Dynamic registration. A client that names no method gets a secret, as RFC 7591 has it, but need not use it. */
   async register(body: unknown): Promise<Record<string, unknown>> {
-    const { data } = description.safeParse(body);
+    const { data } = registration.safeParse(body);
     if (!data) throw new OAuthError('invalid_client_metadata', 'Send a JSON object with a list of redirect_uris.');
     const client = clientOf(data);
     if (client.redirectUris.length === 0)
-      throw new OAuthError('invalid_redirect_uri', 'A redirect URI is https://, or http:// on loopback, with no #.');
-    const id = await sign({ ...client, jti: crypto.randomUUID() }, this.signingKey(), 'HS256');
+      throw new OAuthError(
+        'invalid_redirect_uri',
+        "A redirect URI is https://, http:// on loopback, or an app's own such as com.example.app:/back, with no #.",
+      );
+    const asked = data.token_endpoint_auth_method;
+    const method = AUTH_METHODS.find((one) => one === (asked ?? 'client_secret_basic')) ?? 'none';
+    const needsSecret = method === asked && method !== 'none';
+    const id = await sign({ ...client, needsSecret, jti: crypto.randomUUID() }, this.signingKey(), 'HS256');
     if (id.length > MAX_ID_LENGTH)
       throw new OAuthError('invalid_client_metadata', 'The redirect_uris are too long. Register fewer.');
     return {
       client_id: id,
       client_name: client.name,
       redirect_uris: client.redirectUris,
-      token_endpoint_auth_method: 'none',
+      token_endpoint_auth_method: method,
+      ...(method !== 'none' && { client_secret: this.secretOf(id), client_secret_expires_at: 0 }),
       grant_types: GRANT_TYPES,
       response_types: ['code'],
     };
@@ -62,6 +74,17 @@ export class Clients {
 
   find(id: string): Promise<Client> {
     return id.includes(':') ? this.published(id) : this.registered(id);
+  }
+
+  /** Whether a client that registered for a secret has come without it. */
+  async lacksSecret(id: string, secret: string): Promise<boolean> {
+    const claims = await verify(id, this.signingKey(), 'HS256').catch(() => undefined);
+    // Digests are compared, so the time that it takes says nothing about the secret.
+    return claims?.needsSecret === true && digest(secret) !== digest(this.secretOf(id));
+  }
+
+  private secretOf(id: string): string {
+    return bytesToHex(hmac(sha256, this.signingKey(), `secret ${id}`));
   }
 
   private async registered(id: string): Promise<Client> {

@@ -4,7 +4,7 @@ import { invalid } from '../../notion/errors.ts';
 import type { Owner, Request } from '../../owner/owner.ts';
 import { type Authorization, readAuthorization } from './authorization.ts';
 import type { Client, Clients } from './clients.ts';
-import { isLoopback } from './redirects.ts';
+import { isLocal } from './redirects.ts';
 import { Tokens } from './tokens.ts';
 
 /** What the consent screen shows. */
@@ -22,7 +22,8 @@ export interface Answer {
 }
 
 function described({ client, redirectUri }: Authorization): string {
-  return `${JSON.stringify(client.name)} from ${client.publisher ?? 'an unknown publisher'}, at ${new URL(redirectUri).origin}`;
+  const { protocol, host } = new URL(redirectUri);
+  return `${JSON.stringify(client.name)} from ${client.publisher ?? 'an unknown publisher'}, at ${protocol}//${host}`;
 }
 
 /** In each method, `search` is the query that the client sent the browser with. */
@@ -36,8 +37,8 @@ export class Consent {
   async describe(search: string): Promise<Asking> {
     const { client, redirectUri, fault } = await this.read(search);
     const { name, publisher } = client;
-    const [isLocal, suggestedName] = [isLoopback(redirectUri), this.unusedName(name)];
-    return { name, publisher, redirectUri, isLocal, suggestedName, problem: fault?.error_description };
+    const [suggestedName, problem] = [this.unusedName(name), fault?.error_description];
+    return { name, publisher, redirectUri, isLocal: isLocal(redirectUri), suggestedName, problem };
   }
 
   async allow(search: string, agent: Omit<Request<'agentRequest'>, 'keyless'>, actor: string): Promise<Answer> {

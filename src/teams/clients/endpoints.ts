@@ -7,3 +7,4 @@ export const ENDPOINTS = {
 } as const;
 
 export const GRANT_TYPES = ['authorization_code', 'refresh_token'];
+export const AUTH_METHODS = ['none', 'client_secret_basic', 'client_secret_post'];

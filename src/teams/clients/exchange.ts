@@ -12,6 +12,8 @@ export interface TokenCall {
   /** The code or token in `form`. */
   secret: string;
   form: Record<string, string>;
+  /** Whether the client registered for a secret, and has not sent it. */
+  lacksSecret: boolean;
 }
 
 export type TokenReply = Fault | Record<string, string | number>;
@@ -19,6 +21,11 @@ export type TokenReply = Fault | Record<string, string | number>;
 export const UNKNOWN_GRANT: Fault = {
   error: 'invalid_grant',
   error_description: 'This code or token is wrong, has expired, was used before or was revoked. Connect again.',
+};
+
+const WRONG_SECRET: Fault = {
+  error: 'invalid_client',
+  error_description: 'Send the client_secret that came with this client_id.',
 };
 
 type Model = Partial<OAuth2Server.AuthorizationCodeModel & OAuth2Server.RefreshTokenModel>;
@@ -77,7 +84,9 @@ export async function exchange(hub: Hub, publicUrl: string, call: TokenCall): Pr
   const token = tokens.find(call.secret);
   // Whoever has seen a code has not proved to be its client.
   if (!token || (token.kind === 'code' && call.endpoint === 'revoke')) return undefined;
-  const reply = await (call.endpoint === 'token' ? grant : revoke)(tokens, token, call);
+  const reply = call.lacksSecret
+    ? WRONG_SECRET
+    : await (call.endpoint === 'token' ? grant : revoke)(tokens, token, call);
   if ('error' in reply)
     tokens.recordRefusal(token, `oauth.${call.endpoint}`, `${reply.error}: ${reply.error_description}`);
   return reply;
