@@ -37,6 +37,7 @@ export interface AuditQuery {
   until?: number;
   /** The oldest entries after this one, rather than the newest of all. */
   after?: number;
+  before?: number;
   limit: number;
 }
 
@@ -103,6 +104,7 @@ export class AuditLog {
           when(query.since, (time) => gte(audit.at, time)),
           when(query.until, (time) => lte(audit.at, time)),
           when(query.after, (seq) => gt(audit.seq, seq)),
+          when(query.before, (seq) => lt(audit.seq, seq)),
         ),
       )
       .orderBy(query.after === undefined ? desc(audit.seq) : asc(audit.seq))

@@ -4,10 +4,10 @@ import type { AuditEntry } from '../audit/audit.ts';
 import type { Hub } from '../gateway/hub.ts';
 import { parseId } from '../notion/ids.ts';
 import type { Request } from '../owner/owner.ts';
+import { sleep } from '../runtime.ts';
 import type { Patience } from './patience.ts';
 import type { Sight } from './sight.ts';
 
-const DEPTH = 10_000;
 const PORTION = 200;
 
 /** An agent's call that named pages. What an owner did, and what named no page, is not a reviewer's business. */
@@ -44,13 +44,15 @@ export async function activityOf(
   const objects = page === undefined ? undefined : hub.aliases.allNamesOf(targetId(page));
   const isForward = filters.after !== undefined;
   const found: AuditEntry[] = [];
-  let entries = hub.audit.find({ ...filters, objects, limit: DEPTH });
-  if (!isForward) entries.reverse();
-  while (entries.length > 0 && found.length < limit && !patience.ranOut) {
-    const portion = entries.splice(0, PORTION);
+  let bounds = {};
+  while (found.length < limit && !patience.ranOut) {
+    const portion = hub.audit.find({ ...filters, ...bounds, objects, limit: PORTION });
+    if (!isForward) portion.reverse();
     found.push(...(await visibleAmong(portion, hub, sight, patience)));
-    if (isForward && entries.length === 0)
-      entries = hub.audit.find({ ...filters, objects, after: portion.at(-1)?.seq, limit: DEPTH });
+    if (portion.length < PORTION) break;
+    bounds = { [isForward ? 'after' : 'before']: portion.at(-1)?.seq };
+    // A long log must not hold up the agents.
+    await patience.each([0], (ms) => sleep(hub.clock, ms));
   }
   return found.slice(0, limit).sort((a, b) => a.seq - b.seq);
 }

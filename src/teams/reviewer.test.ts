@@ -321,3 +321,13 @@ test('every route but these is refused to a reviewer', async () => {
     expect((await grace.send(method, path.slice(5).replace(':name', 'writer'))).status, path).toBe(403);
   expect(await team.keeper().get('audit')).toEqual(before);
 });
+
+test('activity is found behind any number of lines that are not hers', async () => {
+  const { team, agent, grace, plan } = await scene();
+  await agent.ok('GET', `pages/${plan}`);
+  const { store, audit } = team.server.owner.hub;
+  store.commit(() => {
+    for (let n = 0; n < 10_100; n += 1) audit.record({ agent: 'writer', action: 'users.me', verdict: 'read' });
+  });
+  expect(await grace.get('audit')).toMatchObject([{ objects: [plan] }]);
+});
