@@ -68,7 +68,8 @@ export function recorded(
   work: (door: Door) => Promise<Reply>,
 ): Promise<Reply> {
   const { audit, groupCommit, served } = gateway.hub;
-  return gateway.admit(caller, action, async ({ name: agent }, own) => {
+  return gateway.admit(caller, action, async (holder, own) => {
+    const agent = holder.name;
     const calls: Call[] = [];
     const reply = await work(collectingDoor(gateway, caller, calls));
     const { shows = () => ({}), failures = [] } = reply;
@@ -77,7 +78,7 @@ export function recorded(
       ...answered.map((call) => readLine(call, shows)),
       ...[...new Set(failures)].map((failure) => failureLine(action, failure, calls)),
     ];
-    const bases = basesFrom(shows, (key) => served.of(agent, key) !== undefined);
+    const bases = basesFrom(shows, (key) => served.by(holder).has(key));
     await groupCommit.add(() => {
       for (const line of lines) audit.record({ ...line, agent, via: caller.via });
       for (const { trace } of answered) trace.alongside?.(bases);
