@@ -34,8 +34,6 @@ export interface Operation {
 }
 
 export interface Connector extends Remote {
-  /** Otherwise it is off until it is connected. */
-  enabledByDefault?: boolean;
   /** The names of its shims. */
   programs: readonly string[];
   /** Ends its shims' help. */

@@ -15,6 +15,7 @@ import type { Connector } from './connector.ts';
 import { probe } from './probe.ts';
 import { CONNECTORS } from './registry.ts';
 import { operation } from './remote-operation.ts';
+import { REMOTES } from './remotes.ts';
 
 /** All that it takes to add a service. */
 const trello: Connector = {
@@ -80,9 +81,9 @@ function withTrello() {
   const folder = temporaryFolder();
   const [program, log] = [join(folder, 'trello-cli'), join(folder, 'calls')];
   vi.stubEnv('PATH', folder + delimiter + process.env.PATH);
-  CONNECTORS.set('trello', trello);
+  for (const list of [CONNECTORS, REMOTES]) list.set('trello', trello);
   onTestFinished(() => {
-    CONNECTORS.delete('trello');
+    for (const list of [CONNECTORS, REMOTES]) list.delete('trello');
     vi.unstubAllEnvs();
   });
   const install = (script) => {
@@ -129,6 +130,10 @@ test('one new descriptor appears in the relay, the shims, config and doctor, and
   expect(await integrationRows(home, { TRELLO_TOKEN: 'a-token-of-trello' })).toContainEqual(
     expect.objectContaining({ name: 'trello', status: 'ok', state: 'ready' }),
   );
+});
+
+test('config, doctor and the sandbox know every service that the relay does', () => {
+  expect([...CONNECTORS.values()]).toMatchObject([...REMOTES.values()]);
 });
 
 test('readiness is checked once a minute, a failure too', async () => {

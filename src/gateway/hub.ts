@@ -100,12 +100,18 @@ export class Hub {
       throw new NotionError(403, SERVICE_OFF, `The ${service} integration is off${why}`);
     };
     const turnOn = `postern config set integrations.${service}.enabled true`;
-    const isOff = ({ enabled }: Settings): boolean => enabled.get(service) === false;
+    const isOffIn = ({ enabled }: Settings): boolean => enabled.get(service) === false;
     // A project's settings hold the owner's too, and can only turn more off.
-    if (isOff(settings) && isOff(this.settings())) refuse(`. Its owner can turn it on with "${turnOn}".`);
-    if (isOff(settings) || bounds.some(({ off }) => off?.includes(service)))
+    if (isOffIn(settings) && this.isOff(service)) refuse(`. Its owner can turn it on with "${turnOn}".`);
+    if (isOffIn(settings) || bounds.some(({ off }) => off?.includes(service)))
       refuse(` in this project. Its owner can turn it on there with "${turnOn} --project".`);
     if (!this.connections.isConnected(service)) refuse(`. Its owner can turn it on with "postern connect ${service}".`);
+  }
+
+  /** For every agent. A config that cannot be read turns everything off. */
+  isOff(service: string): boolean {
+    const settings = this.settingsIfReadable();
+    return !settings || settings.enabled.get(service) === false;
   }
 
   /** Resumes apply and indexing, and keeps the log and unused uploads bounded. Returns a function that stops it all. */
@@ -136,11 +142,16 @@ export class Hub {
 
   /** What is approved goes on landing while the config is unreadable. */
   readonly budget = (): number => {
-    try {
-      this.lastBudget = this.settings().budget;
-    } catch (error) {
-      if (!(error instanceof NotionError)) throw error;
-    }
+    this.lastBudget = this.settingsIfReadable()?.budget ?? this.lastBudget;
     return this.lastBudget;
   };
+
+  private settingsIfReadable(): Settings | undefined {
+    try {
+      return this.settings();
+    } catch (error) {
+      if (error instanceof NotionError) return undefined;
+      throw error;
+    }
+  }
 }

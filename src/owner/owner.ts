@@ -35,6 +35,8 @@ export interface Status {
   workspace: string | null;
   /** Why Notion cannot be used just now. */
   problem: string | null;
+  /** Whether the config keeps agents from Notion: it says so, or cannot be read. */
+  isOff: boolean;
   agents: number;
   changes: Record<string, number>;
 }
@@ -81,6 +83,7 @@ export class Owner {
     return {
       workspace: answers.flatMap((me) => (typeof me === 'string' ? [] : workspaceOf(me).name)).join(', ') || null,
       problem: problems[0] ?? null,
+      isOff: this.hub.isOff(NOTION),
       agents: agents.list().filter(({ revoked }) => !revoked).length,
       changes,
     };

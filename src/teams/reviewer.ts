@@ -48,7 +48,13 @@ export class Reviewer implements Desk {
     const { changes } = await this.list(this.hub.ledger.open());
     const counts: Record<string, number> = {};
     for (const { state } of changes) counts[state] = (counts[state] ?? 0) + 1;
-    return { workspace: null, problem: null, agents: new Set(changes.map(({ agent }) => agent)).size, changes: counts };
+    return {
+      workspace: null,
+      problem: null,
+      isOff: false,
+      agents: new Set(changes.map(({ agent }) => agent)).size,
+      changes: counts,
+    };
   }
 
   /** Its version is a digest of what it shows, so a hidden change does not even end the wait. */

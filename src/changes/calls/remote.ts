@@ -41,6 +41,8 @@ export interface Remote {
   /** Lowercase letters and digits. */
   service: string;
   title: string;
+  /** Otherwise it is off until it is connected. */
+  enabledByDefault?: boolean;
   /** Where the owner's token is looked for. The first is the one that a CLI is given. */
   tokenVariables: readonly string[];
   /** For a service that is called directly. */

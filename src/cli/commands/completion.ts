@@ -60,10 +60,10 @@ function choicesOf(taker: Argument | Option | undefined): Offer[] {
 async function namesFor(argument: Argument | undefined): Promise<Offer[]> {
   const name = argument?.name();
   if (name !== 'service' && name !== 'setting') return choicesOf(argument);
-  const { CONNECTORS } = await import('../../connectors/registry.ts');
-  if (name === 'service') return [...CONNECTORS].map(([service, { title }]) => [service, title]);
+  const { REMOTES } = await import('../../connectors/remotes.ts');
+  if (name === 'service') return [...REMOTES].map(([service, { title }]) => [service, title]);
   const { keysFor } = await import('../../hosts/node/config/schema.ts');
-  return [...keysFor(CONNECTORS.keys())].map(([key, { description }]) => [key, description]);
+  return [...keysFor(REMOTES.keys())].map(([key, { description }]) => [key, description]);
 }
 
 async function offersAt({ command, given, awaited }: Position, word: string): Promise<Offer[]> {

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import { log } from '@clack/prompts';
-import type { Connector } from '../../connectors/connector.ts';
-import { notion } from '../../connectors/notion/index.ts';
-import { CONNECTORS } from '../../connectors/registry.ts';
+import type { Remote } from '../../changes/calls/remote.ts';
+import { notionRemote } from '../../connectors/notion/remote.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 import { baseUrlOf, pointsAt, tokenVariableOf } from '../../hosts/node/environment.ts';
 import { ntnToken, ntnWorkspace } from '../../hosts/node/ntn.ts';
 import type { ConnectionSummary } from '../../owner/connections.ts';
@@ -28,9 +28,9 @@ export interface ConnectOptions extends Output {
 /** A bad token in this shell keeps a gateway from starting, and this is the command that mends that. */
 function gateway(): Promise<Client> {
   return connect().catch(async (error: unknown) => {
-    const held = notion.tokenVariables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+    const held = notionRemote.tokenVariables.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
     if (held.length === 0) throw error;
-    for (const name of notion.tokenVariables) delete process.env[name];
+    for (const name of notionRemote.tokenVariables) delete process.env[name];
     return connect().finally(() => Object.assign(process.env, Object.fromEntries(held)));
   });
 }
@@ -43,7 +43,7 @@ function isNtnLoggedIn(): boolean {
   }
 }
 
-function wayOf(connector: Connector, options: ConnectOptions): string | Promise<string> {
+function wayOf(connector: Remote, options: ConnectOptions): string | Promise<string> {
   const flagged = (['ntn', 'oauth', 'fromEnv'] as const).find((flag) => options[flag]);
   if (flagged || !isInteractive()) return flagged ?? 'pipe';
   const variable = tokenVariableOf(connector);
@@ -51,12 +51,12 @@ function wayOf(connector: Connector, options: ConnectOptions): string | Promise<
   if (variable) ways.set('fromEnv', `Store the token in ${variable}`);
   if (connector.cli) ways.set('cli', `Use the login that ${connector.cli.program} has`);
   ways.set('paste', 'Paste a token');
-  if (connector === notion && isNtnLoggedIn()) ways.set('ntn', "Use ntn's login, which reaches all that you can");
-  if (connector === notion && process.env.NOTION_OAUTH_CLIENT_ID) ways.set('oauth', 'Sign in with OAuth');
+  if (connector === notionRemote && isNtnLoggedIn()) ways.set('ntn', "Use ntn's login, which reaches all that you can");
+  if (connector === notionRemote && process.env.NOTION_OAUTH_CLIENT_ID) ways.set('oauth', 'Sign in with OAuth');
   return choose(`How should Postern connect to ${connector.title}?`, ways);
 }
 
-async function tokenBy(way: string, connector: Connector): Promise<string> {
+async function tokenBy(way: string, connector: Remote): Promise<string> {
   const { service, title, loginHint, tokenVariables, cli } = connector;
   if (way === 'cli') return '';
   if (way === 'ntn') return cleanToken(await ntnToken(), "ntn's login");
@@ -71,7 +71,7 @@ async function tokenBy(way: string, connector: Connector): Promise<string> {
 }
 
 /** In an agent's shell the base URL is a gateway's, where the owner's own token has no business. */
-function checkShell(connector: Connector, client: Client, token: string): void {
+function checkShell(connector: Remote, client: Client, token: string): void {
   const variable = tokenVariableOf(connector) ?? '';
   const { api } = connector;
   if (!api || !process.env[api.urlVariable]?.trim()) return;
@@ -82,7 +82,7 @@ function checkShell(connector: Connector, client: Client, token: string): void {
     );
 }
 
-async function connectBy(way: string, connector: Connector, options: ConnectOptions): Promise<ConnectionSummary> {
+async function connectBy(way: string, connector: Remote, options: ConnectOptions): Promise<ConnectionSummary> {
   const baseUrl = baseUrlOf(connector);
   const token = way === 'oauth' ? '' : await tokenBy(way, connector);
   const client = await gateway();
@@ -100,7 +100,7 @@ async function connectBy(way: string, connector: Connector, options: ConnectOpti
 }
 
 /** A paste that is refused is asked for again. Back at the shell, the next paste would go into its history. */
-async function connectTo(connector: Connector, options: ConnectOptions): Promise<ConnectionSummary> {
+async function connectTo(connector: Remote, options: ConnectOptions): Promise<ConnectionSummary> {
   const way = await wayOf(connector, options);
   for (;;) {
     try {
@@ -118,21 +118,20 @@ export async function connectNotion(options: ConnectOptions = {}): Promise<Conne
   const all = await notionConnections(client);
   // A remote gateway keeps its own environment, and its connection is the whole team's.
   const working = all.filter(({ isStored, state }) => (isStored || client.isRemote) && state === 'ready');
-  if (working.length === 0) return connectTo(notion, options);
+  if (working.length === 0) return connectTo(notionRemote, options);
   const names = new Map(working.map(({ name }, index) => [String(index), safe(name)]));
   return working[Number(await choose('Which workspace?', names))] as ConnectionSummary;
 }
 
 /** Stores the Notion token that is only in the environment: the running gateway's if it works, or else this shell's. */
 export async function keepConnection(client: Client, isHeld: boolean): Promise<void> {
-  await (isHeld ? client.call('POST', 'connections/keep') : connectTo(notion, { fromEnv: true }));
+  await (isHeld ? client.call('POST', 'connections/keep') : connectTo(notionRemote, { fromEnv: true }));
 }
 
 export async function connectCommand(name: string, options: ConnectOptions): Promise<void> {
-  const connector = CONNECTORS.get(name.toLowerCase());
-  if (!connector)
-    throw new Error(`There is no service "${safe(name)}". There are: ${[...CONNECTORS.keys()].join(', ')}.`);
-  if (connector !== notion && (options.ntn || options.oauth || options.readOnly))
+  const connector = REMOTES.get(name.toLowerCase());
+  if (!connector) throw new Error(`There is no service "${safe(name)}". There are: ${[...REMOTES.keys()].join(', ')}.`);
+  if (connector !== notionRemote && (options.ntn || options.oauth || options.readOnly))
     throw new Error(`--ntn, --oauth and --read-only are for Notion. ${connector.title} takes a token.`);
   const connection = await connectTo(connector, options);
   const { service, baseUrl, lacks } = connection;

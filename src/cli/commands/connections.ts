@@ -37,8 +37,8 @@ export async function disconnect(
 ): Promise<void> {
   const request = { service: service.toLowerCase(), workspace, force };
   const gone = await (await connect()).call<Disconnection>('POST', 'connections/disconnect', request);
-  const { CONNECTORS } = await import('../../connectors/registry.ts');
-  const variable = CONNECTORS.get(gone.service)?.tokenVariables.find((name) => process.env[name]?.trim());
+  const { REMOTES } = await import('../../connectors/remotes.ts');
+  const variable = REMOTES.get(gone.service)?.tokenVariables.find((name) => process.env[name]?.trim());
   const comesBack = variable && SOURCES.has(gone.source ?? '');
   print({ json }, gone, () => [
     safe(`Disconnected from ${gone.name}. ${fateOf(gone)}`),

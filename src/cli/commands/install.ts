@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import type { Access } from '../../access/agents.ts';
-import { notion } from '../../connectors/notion/index.ts';
+import { notionRemote } from '../../connectors/notion/remote.ts';
 import { tokenVariableOf } from '../../hosts/node/environment.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import type { AgentSummary } from '../../owner/owner.ts';
@@ -47,7 +47,7 @@ async function provideToken(
   const all = await notionConnections(gateway);
   if (all.some(({ isStored }) => isStored)) return [];
   const isHeld = all.some(({ state }) => state === 'ready');
-  if (!isHeld && !tokenVariableOf(notion))
+  if (!isHeld && !tokenVariableOf(notionRemote))
     throw new Error(`Notion is not connected. Run "${PROGRAM} connect notion" first, or "${PROGRAM} init" for it all.`);
   if (storeToken === false)
     return [
@@ -77,7 +77,9 @@ export async function wireUp(client: AgentClient, options: InstallOptions): Prom
   const agent = options.agent ?? (earlier && agentOf(earlier)) ?? client.name;
   const steps = planInstall(client, agent);
   const gateway = await connect();
-  const notes = gateway.isRemote ? [] : [...(await provideToken(gateway, client, options)), ...whyOff(notion.service)];
+  const notes = gateway.isRemote
+    ? []
+    : [...(await provideToken(gateway, client, options)), ...whyOff(notionRemote.service)];
   const { grants, services, ask, dropped = [] } = await provideAgent(gateway, agent, options);
   notes.unshift(...dropped);
   if (grants.length === 0) notes.push(`Give it pages with "${PROGRAM} agent set ${agent} --propose PAGE_URL".`);

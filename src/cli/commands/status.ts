@@ -20,8 +20,8 @@ export async function status(options: Output): Promise<void> {
   client?.warnIfPartial();
   const notion = found.problem ?? (found.demo ? 'the demo' : found.workspace);
   const changes = Object.entries(found.changes).map(([state, count]) => `${count} ${state}`);
-  // Loaded late: `stop` shares this file and needs no config.
-  const off = client?.isRemote ? [] : (await import('../enabled.ts')).whyOff('notion');
+  // Loading the config's parser takes longer than all the rest.
+  const off = found.isOff && !client?.isRemote ? (await import('../enabled.ts')).whyOff('notion') : [];
   print(options, { running: true, ...found }, () =>
     table([
       ...(notion ? [['Notion', safe(notion)]] : []),

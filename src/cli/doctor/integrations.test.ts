@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { CONNECTORS } from '../../connectors/registry.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 import { listen } from '../../hosts/node/listen.ts';
 import { SECOND_TOKEN, startUnconnected } from '../../testing/connect.ts';
 import { expectNoToken, startKit, startNotion, TOKEN, temporaryFolder } from '../../testing/kit.ts';
@@ -40,10 +40,10 @@ test('not installed, and a failed version probe: for a connector that runs a pro
   writeFileSync(join(folder, 'broken'), '#!/bin/sh\nexit 3\n', { mode: 0o755 });
   const rowWith = (program) => {
     const cli = { program: join(folder, program), installHint: 'Install it.' };
-    (CONNECTORS as Map<string, unknown>).set('cards', { service: 'cards', tokenVariables: [], cli });
+    (REMOTES as Map<string, unknown>).set('cards', { service: 'cards', tokenVariables: [], cli });
     return rowOf('cards', { config: 'integrations.cards.enabled: true' });
   };
-  onTestFinished(() => void (CONNECTORS as Map<string, unknown>).delete('cards'));
+  onTestFinished(() => void (REMOTES as Map<string, unknown>).delete('cards'));
   expect(await rowWith('missing')).toMatchObject({ status: 'warn', state: 'not installed', fix: 'Install it.' });
   expect(await rowWith('broken')).toMatchObject({ status: 'warn', state: 'version probe failed' });
 });

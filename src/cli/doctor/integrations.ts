@@ -1,8 +1,8 @@
 /** A row for each connector of the registry, and for each of its workspaces. */
-import type { Connector } from '../../connectors/connector.ts';
+import type { Remote } from '../../changes/calls/remote.ts';
 import { type ConnectionHealth, type Held, healthOf, notLoggedIn } from '../../connectors/health.ts';
 import { type Health, probe } from '../../connectors/probe.ts';
-import { CONNECTORS } from '../../connectors/registry.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 import { systemClock } from '../../hosts/node/clock.ts';
 import { Config, ConfigError, orProblem } from '../../hosts/node/config/config.ts';
 import { enabledKey } from '../../hosts/node/config/schema.ts';
@@ -17,15 +17,15 @@ const MACHINE = { clock: systemClock, fetch, programs: runProgram };
 const GATEWAY_TIME_LIMIT = 55_000;
 
 /** What there is to say about a service's credentials. Nothing if it has none. */
-type Check = (connector: Connector) => Promise<Finding[]>;
+type Check = (remote: Remote) => Promise<Finding[]>;
 
 function findingOf({ state, detail, hint }: Health): Finding {
   const status = state === 'ready' ? 'ok' : state === 'disabled' ? 'info' : 'warn';
   return { status, state, detail, fix: hint };
 }
 
-async function checkHere(connector: Connector, held: Held): Promise<Finding> {
-  const health = await healthOf(connector, held, MACHINE);
+async function checkHere(remote: Remote, held: Held): Promise<Finding> {
+  const health = await healthOf(remote, held, MACHINE);
   if (health.state !== 'not logged in' || !held.credential?.oauth?.refreshToken) return findingOf(health);
   // A refresh token works once, so only the gateway may spend it.
   const detail = `"${held.name}": Its access token has expired. The gateway asks for a new one when it needs it.`;
@@ -35,9 +35,9 @@ async function checkHere(connector: Connector, held: Held): Promise<Finding> {
 /** What a gateway would find if it started in this shell. */
 async function fromShell(home: string, env: NodeJS.ProcessEnv): Promise<Check> {
   const { found, flaws } = await findCredentials(home, env);
-  return async (connector) => {
-    const { service } = connector;
-    const own = found.filter((held) => held.service === service).map((held) => checkHere(connector, held));
+  return async (remote) => {
+    const { service } = remote;
+    const own = found.filter((held) => held.service === service).map((held) => checkHere(remote, held));
     const flaw = flaws.get(service);
     return [...(await Promise.all(own)), ...(flaw ? [findingOf(notLoggedIn(service, flaw))] : [])];
   };
@@ -53,12 +53,12 @@ async function fromGateway(gateway: Client, env: NodeJS.ProcessEnv): Promise<Che
     const detail = `held by the remote gateway; ${why}`;
     return gateway.isRemote ? async (): Promise<Finding[]> => [{ status: 'info', detail }] : undefined;
   }
-  return async (connector) => {
-    const own = all.filter(({ service }) => service === connector.service);
-    const variable = own.length === 0 && !gateway.isRemote && tokenVariableOf(connector, env);
+  return async (remote) => {
+    const own = all.filter(({ service }) => service === remote.service);
+    const variable = own.length === 0 && !gateway.isRemote && tokenVariableOf(remote, env);
     if (!variable) return own.map(findingOf);
     const detail = `This shell has ${variable}, but the running gateway does not use it.`;
-    return [findingOf({ state: 'not logged in', detail, hint: `Run: postern connect ${connector.service}` })];
+    return [findingOf({ state: 'not logged in', detail, hint: `Run: postern connect ${remote.service}` })];
   };
 }
 
@@ -70,22 +70,22 @@ export async function integrationRows(
   const settings = gateway?.isRemote ? [] : orProblem(() => new Config({ home, env: {} }).list(project));
   const check = (gateway && (await fromGateway(gateway, env))) ?? (await fromShell(home, env));
 
-  const findings = async (connector: Connector): Promise<Finding[]> => {
+  const findings = async (remote: Remote): Promise<Finding[]> => {
     if (settings instanceof ConfigError)
       return [findingOf({ state: 'disabled', detail: 'The config cannot be read.', hint: `Mend ${settings.place}.` })];
-    const key = enabledKey(connector.service);
+    const key = enabledKey(remote.service);
     const { value, source, place } = settings.find((row) => row.key === key) ?? {};
     if (value === false) {
       const hint = `Run: postern config set ${key} true${source === 'project' ? ' --project' : ''}`;
       return [findingOf({ state: 'disabled', detail: `It is turned off in ${place}.`, hint })];
     }
-    const found = await check(connector);
+    const found = await check(remote);
     if (found.length > 0) return found;
-    const health = await probe(connector, { enabled: value === true }, MACHINE);
+    const health = await probe(remote, { enabled: value === true }, MACHINE);
     return [findingOf(health.state === 'disabled' ? { ...health, detail: 'It is not connected.' } : health)];
   };
-  const rows = [...CONNECTORS.values()].map(async (connector) =>
-    (await findings(connector)).map((finding) => ({ name: connector.service, ...finding })),
+  const rows = [...REMOTES.values()].map(async (remote) =>
+    (await findings(remote)).map((finding) => ({ name: remote.service, ...finding })),
   );
   return (await Promise.all(rows)).flat();
 }

@@ -2,28 +2,17 @@
 import { changes } from '../changes.ts';
 import type { Connector } from '../connector.ts';
 import { api } from './api.ts';
-import { viewerOf } from './client.ts';
 import { myIssues, queryIssues } from './lists.ts';
 import { listTeams, viewIssue, whoami } from './reads.ts';
+import { linearRemote } from './remote.ts';
 import { writer } from './writer.ts';
 import { addComment, createIssue, updateIssue } from './writes.ts';
 
 export const linear: Connector = {
-  service: 'linear',
-  title: 'Linear',
+  ...linearRemote,
   programs: ['linear'],
   notes: "Writes wait for the owner's approval. Your reads do not show them until then.",
   exits: { usage: 2, unauthorized: 1 },
-  tokenVariables: ['LINEAR_API_KEY'],
-  api: { url: 'https://api.linear.app/graphql', urlVariable: 'LINEAR_API_URL' },
-  // Linear counts by the hour. By default this comes to 2,160.
-  budgetShare: 1 / 5,
-  domains: ['linear.app'],
-  loginHint: 'Create a personal API key at https://linear.app/settings/account/security.',
-  async login(link) {
-    const { id, name } = (await viewerOf(link)).organization;
-    return { id, name };
-  },
   writer,
   operations: new Map([
     ['whoami', whoami],

@@ -1,8 +1,6 @@
 /** Notion's descriptor. The relay's methods, the shims' commands and their help all come from it. */
-import { type Account, type Link, RemoteError } from '../../changes/calls/remote.ts';
 import { MAX_HITS } from '../../gateway/text-search.ts';
 import type { User } from '../../notion/model.ts';
-import { LATEST_VERSION } from '../../notion/versions.ts';
 import { workspaceOf } from '../../upstream/identity.ts';
 import { wholeNumber } from '../arguments.ts';
 import { changes } from '../changes.ts';
@@ -14,6 +12,7 @@ import { createFile, getFile } from './files.ts';
 import { operation } from './operation.ts';
 import { failure, moreAfter } from './output.ts';
 import { addComment, createPage, editPage, getPage, trashPage } from './pages.ts';
+import { notionRemote } from './remote.ts';
 
 const whoami = operation({
   commands: ['whoami'],
@@ -50,25 +49,10 @@ const search = operation({
   },
 });
 
-async function login(link: Link): Promise<Account> {
-  const headers = { authorization: `Bearer ${link.token}`, 'notion-version': LATEST_VERSION };
-  const { status, text } = await link.request('/v1/users/me', { headers });
-  if (status === 200) return workspaceOf(JSON.parse(text));
-  if (status === 401) throw new RemoteError('credential', 'Notion refused the token.');
-  throw new RemoteError('unanswered', `Notion answered with HTTP ${status}.`);
-}
-
 export const notion: Connector = {
-  service: 'notion',
-  title: 'Notion',
-  enabledByDefault: true,
+  ...notionRemote,
   programs: ['ntn', 'notion'],
   notes: "Writes wait for the owner's approval; your own reads show them at once.",
-  tokenVariables: ['NOTION_API_TOKEN', 'NOTION_TOKEN', 'NOTION_API_KEY'],
-  api: { url: 'https://api.notion.com', urlVariable: 'NOTION_API_BASE_URL' },
-  domains: ['notion.com', 'notion.so', 'notion.site'],
-  loginHint: 'Create a token at https://www.notion.so/profile/integrations.',
-  login,
   exits: { usage: 2, unauthorized: 4 },
   failure,
   operations: new Map([

@@ -1,6 +1,6 @@
-import type { Connector } from '../../connectors/connector.ts';
-import { CONNECTORS } from '../../connectors/registry.ts';
-import { NOTION } from '../../upstream/connections.ts';
+import type { Remote } from '../../changes/calls/remote.ts';
+import { notionRemote } from '../../connectors/notion/remote.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 import { type Credential, cleanToken } from '../../upstream/credential.ts';
 
 /** The credentials that a host hands to its gateway. */
@@ -18,37 +18,34 @@ export function pointsAt(baseUrl: string, ownUrl: string): boolean {
 }
 
 /** Empty for a service that is reached through a CLI. */
-export function baseUrlOf({ api }: Connector, env: NodeJS.ProcessEnv = process.env): string {
+export function baseUrlOf({ api }: Remote, env: NodeJS.ProcessEnv = process.env): string {
   if (!api) return '';
   const baseUrl = env[api.urlVariable]?.trim() || api.url;
   if (/^https?:\/\//.test(baseUrl) && URL.canParse(baseUrl)) return baseUrl;
   throw new Error(`${api.urlVariable} is not a URL. Unset it, or give one such as ${api.url}.`);
 }
 
-export function tokenVariableOf(
-  { tokenVariables }: Connector,
-  env: NodeJS.ProcessEnv = process.env,
-): string | undefined {
+export function tokenVariableOf({ tokenVariables }: Remote, env: NodeJS.ProcessEnv = process.env): string | undefined {
   return tokenVariables.find((name) => env[name]?.trim());
 }
 
 /** It does not throw, since a variable that is not needed must not stop the gateway. */
 export function credentialsFromEnvironment(env: NodeJS.ProcessEnv = process.env): Given {
   const [given, flaws] = [new Map<string, Credential>(), new Map<string, string>()];
-  for (const connector of CONNECTORS.values()) {
-    const source = tokenVariableOf(connector, env);
+  for (const remote of REMOTES.values()) {
+    const source = tokenVariableOf(remote, env);
     if (!source) continue;
     try {
-      given.set(connector.service, {
+      given.set(remote.service, {
         token: cleanToken(env[source] ?? '', source),
-        baseUrl: baseUrlOf(connector, env),
+        baseUrl: baseUrlOf(remote, env),
         source,
       });
     } catch (error) {
-      flaws.set(connector.service, (error as Error).message);
+      flaws.set(remote.service, (error as Error).message);
     }
   }
-  const connection = given.get(NOTION);
-  given.delete(NOTION);
+  const connection = given.get(notionRemote.service);
+  given.delete(notionRemote.service);
   return { connection, given, flaws };
 }

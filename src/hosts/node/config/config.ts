@@ -7,7 +7,7 @@ import type { Stats } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import type { Bound } from '../../../access/bounds.ts';
 import { LEVELS } from '../../../access/grants.ts';
-import { CONNECTORS } from '../../../connectors/registry.ts';
+import { REMOTES } from '../../../connectors/remotes.ts';
 import { ConfigError } from './document.ts';
 import { type Found, find, findProjectFiles, readText, userFile } from './files.ts';
 import { EMPTY, environmentLayer, fileLayer, type Keys, type Layer, type Setting } from './layers.ts';
@@ -101,7 +101,7 @@ export class Config {
 
   /** Throws for a bad variable. A bad file throws only when it is asked for, since it can be mended meanwhile. */
   constructor({ home, env = process.env, flags = {}, overrides }: ConfigOptions) {
-    this.keys = keysFor(CONNECTORS.keys());
+    this.keys = keysFor(REMOTES.keys());
     this.userFile = userFile(home);
     this.overriding = new Map(
       overrides ? Object.entries(overrides) : [...environmentLayer(this.keys, env).settings, ...flagged(flags)],
@@ -151,7 +151,7 @@ export class Config {
   narrowing(project: string): Bound[] {
     return this.projectLayers(project).map((layer) => ({
       ...boundOf(layer),
-      off: [...CONNECTORS.keys()].filter((name) => layer.settings.get(`integrations.${name}.enabled`)?.value === false),
+      off: [...REMOTES.keys()].filter((name) => layer.settings.get(`integrations.${name}.enabled`)?.value === false),
     }));
   }
 
