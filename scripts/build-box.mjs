@@ -33,6 +33,14 @@ await Promise.all([
   build({ ...shared, entryPoints: { 'sdk-node': 'src/box/sdk/node.ts', pi: 'src/box/pi/index.ts' }, platform: 'node' }),
   build({ ...shared, entryPoints: { launch: 'src/box/launch/main.ts' }, platform: 'node' }),
   build({ ...shared, entryPoints: { attach: 'src/box/attach/main.ts' }, platform: 'node', format: 'cjs' }),
+  // Any Node that the agent starts loads this one.
+  build({
+    ...shared,
+    entryPoints: { 'proxy-fetch': 'src/box/launch/proxy-fetch.ts' },
+    platform: 'node',
+    format: 'cjs',
+    target: 'node12',
+  }),
   // The one program here that runs outside: it builds the sandbox of `postern run`.
   build({
     ...shared,

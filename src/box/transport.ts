@@ -34,7 +34,7 @@ function isExempt({ hostname, host }: URL): boolean {
     .some((entry) => ['*', name, hostname, host].includes(entry) || (entry !== '' && name.endsWith(`.${entry}`)));
 }
 
-function proxyFor(url: URL): URL | undefined {
+export function proxyFor(url: URL): URL | undefined {
   const proxy = variable(proxyVariable(url));
   if (!proxy || isExempt(url)) return undefined;
   return new URL(proxy.includes('://') ? proxy : `http://${proxy}`);

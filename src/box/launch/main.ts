@@ -54,6 +54,9 @@ async function start(wanted: Launch): Promise<Job> {
   return job;
 }
 
+// Node would open its debugger to the command, and with it the right to mount.
+process.on('SIGUSR1', () => undefined);
+
 let job: Promise<Job> | undefined;
 onLine(channel, (line) => {
   const order: Order = JSON.parse(line);

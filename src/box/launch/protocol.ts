@@ -10,6 +10,8 @@ export interface Cover {
   path: string;
   hidden?: boolean;
   copy?: string;
+  /** A link to a copy that the sandbox may replace. It takes the file's place. */
+  link?: string;
 }
 
 export interface Launch {

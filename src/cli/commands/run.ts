@@ -4,7 +4,7 @@ import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { Config } from '../../hosts/node/config/config.ts';
 import { findProjectFiles, narrowingFolder } from '../../hosts/node/config/files.ts';
-import { homeFolder, makePrivateFolder } from '../../hosts/node/home.ts';
+import { homeFolder } from '../../hosts/node/home.ts';
 import type { AgentSummary } from '../../owner/owner.ts';
 import { type Client, connect, findServer } from '../client.ts';
 import { leaseKey } from '../lease.ts';
@@ -13,6 +13,7 @@ import { sandboxProblem } from '../run/check.ts';
 import { withoutTokens } from '../run/environment.ts';
 import { type FileWishes, filePolicy } from '../run/files.ts';
 import { deniedHosts } from '../run/hosts.ts';
+import { clearUpLostRuns } from '../run/leftovers.ts';
 import { loopbackPorts, networkPolicy } from '../run/network.ts';
 import { nodeProxyEnvironment } from '../run/node-proxy.ts';
 import { isWithin, pathFolders, real } from '../run/paths.ts';
@@ -87,6 +88,7 @@ export async function run(command: string[], options: RunOptions): Promise<void>
   config.values(narrowing);
   const values = config.values();
   const wishes: FileWishes = { project, cwd, userHome, stateFolder, ...values.sandbox };
+  for (const line of clearUpLostRuns(stateFolder, project)) note(line);
   const policy = filePolicy(wishes);
   const tools = trustedPath(policy.writable);
   const trouble = await sandboxProblem(tools);
@@ -108,10 +110,9 @@ export async function run(command: string[], options: RunOptions): Promise<void>
     const narrowed = findProjectFiles(narrowing).map(({ file }) => ` ${file} applies too.`);
     note(`Running as ${agent}, with the grants: ${describeGrants(access)}.${narrowed.join('')}${hint}`);
 
-    makePrivateFolder(stateFolder);
-    const setting = new Setting(wishes, policy, note);
+    const setting = new Setting(wishes, policy, site, note);
     cleanups.push(() => setting.clear());
-    const { filesystem, bwrapArguments, covers, env } = setting.prepare(site, agent);
+    const { filesystem, bwrapArguments, covers, env } = setting.prepare(agent);
     const network = networkPolicy({
       ...client.server,
       allowHosts: values.sandbox.allowHosts,

@@ -97,8 +97,11 @@ test('what runs later outside cannot be written, and clients have their state an
     '.claude.json': '{"theme":"dark"}',
     '.claude/statusline.sh': '#!/bin/sh\n',
     '.claude/shell-snapshots/a.sh': '',
+    '.cursor/argv.json': '{}',
+    '.config/opencode/opencode.json': '{}',
     '.codex/config.toml': 'model = "any"\n',
     'code/my app/.claude/settings.json': '{}',
+    'code/my app/postern.yaml': '# Nothing yet\n',
     'code/my app/shared/mcp.json': '{}',
     // What `npx` would find first.
     'code/my app/node_modules/.bin/bwrap': '#!/bin/sh\necho planted\n',
@@ -106,7 +109,7 @@ test('what runs later outside cannot be written, and clients have their state an
   put(home, files);
   symlinkSync('shared/mcp.json', join(project, '.mcp.json'));
   const refused = [
-    ...['postern.yaml', '.mcp.json', '.git/config', '.git/hooks/pre-commit', '.cursor/mcp.json', 'opencode.json'],
+    ...['postern.yaml', '.mcp.json', '.git/hooks/pre-commit', '.cursor/mcp.json', 'opencode.json'],
     'tools/hooks/pre-commit',
     ...['.claude/settings.json', '.claude/settings.local.json', '.claude/hooks/a', '.codex/config.toml', '../sibling'],
     ...[
@@ -151,13 +154,14 @@ test('an upload is read inside the sandbox or not at all, and guards outlast cha
     beside: 'ntn files create --file ../beside.txt',
   });
   const after = attempts({
-    config: 'umount .git/config; echo >> .git/config',
+    config: 'umount .git/config; rm .git/config',
+    narrowing: 'echo >> postern.yaml',
     replaced: 'grep hidden ../outside.txt',
     login: 'cat ~/.notion/auth.json',
   });
   const script = `${before}; read line
-    for try in $(seq 200); do [ $(grep -cE '/([.]notion|[.]env|outside.txt|[.]git/config) ' /proc/self/mountinfo) = 4 ] && break; sleep 0.1; done
-    sleep 0.2; ${after}; cat .env`;
+    for try in $(seq 200); do [ $(grep -cE '/([.]notion|[.]env|outside.txt|[.]git/config|postern.yaml) ' /proc/self/mountinfo) = 5 ] && break; sleep 0.1; done
+    sleep 0.2; ${after}; cat .env; git config user.name`;
   const { child, prints, ended } = start(['--propose', page, '--', 'sh', '-c', script]);
   await prints('beside');
   git('config', 'user.name', 'Other');
@@ -166,12 +170,12 @@ test('an upload is read inside the sandbox or not at all, and guards outlast cha
     copyFileSync(file, `${file}.new`);
     renameSync(`${file}.new`, file);
   }
-  put(home, { '.notion/auth.json': 'login' });
+  put(home, { '.notion/auth.json': 'login', 'code/my app/postern.yaml': 'ask: true\n' });
   child.stdin.end('\n');
   const result = await ended;
   rmSync(join(project, '.env'));
   expect(result).toMatchObject({
-    stdout: 'beside\nA=removed-by-postern\n',
+    stdout: 'beside\nA=removed-by-postern\nOther\n',
     stderr: expect.stringContaining('.git/config was replaced'),
   });
 });

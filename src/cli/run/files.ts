@@ -1,16 +1,18 @@
 /** What the sandbox may read and write. This only looks; nothing is made here. */
-import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { DANGEROUS_FILES, getDangerousDirectories } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js';
 import envPaths from 'env-paths';
 import { CONNECTORS } from '../../connectors/registry.ts';
-import { findProjectFiles, PROJECT_FILE } from '../../hosts/node/config/files.ts';
+import { findProjectFiles } from '../../hosts/node/config/files.ts';
 import { ntnFolder } from '../../hosts/node/ntn.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { agentClients, foundClients } from '../install/clients.ts';
 import { cacheFolder, packageCaches } from './caches.ts';
-import { isWithin, lineage, pathFolders, programsNamed, real } from './paths.ts';
-import { foldersUpTo, type Project } from './project.ts';
+import { entriesOf, isWithin, landing, lineage, pathFolders, programsNamed, real } from './paths.ts';
+import type { Project } from './project.ts';
+import { canGuard, inProject, PATTERN, settingsNames } from './project-files.ts';
+import { survey } from './survey.ts';
+import { asKnown, type Baseline } from './sweep.ts';
 
 /** What shells and git hooks keep in the cache folder, and run from there. */
 const RUN_FROM_CACHE = /zsh|zcomp|p10k|bash|fish|starship|oh-my|gitstatus|direnv|pre-commit/;
@@ -41,11 +43,9 @@ export interface FilePolicy {
   code: string[];
   /** What runs later outside and cannot be made read-only: links, and files whose mere presence has an effect. */
   watched: string[];
-}
-
-function entriesOf(folder: string, pattern: RegExp = /./): string[] {
-  const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
+  /** The guarded files that are a repository's config. */
+  gitConfigs: string[];
+  baseline: Baseline;
 }
 
 function ownCode(): string[] {
@@ -67,38 +67,6 @@ function hostCommands(userHome: string): string[] {
   // A version manager's shims are all links to the manager itself.
   const programs = names.flatMap((name) => programsNamed(name, folders).filter((file) => real(file).includes(name)));
   return [...logins, ...programs, ntnFolder(process.env), join(userHome, '.notion')].map((path) => resolve(path));
-}
-
-/** With those of its submodules. */
-function repositories(git: string): string[] {
-  const modules = (folder: string): string[] =>
-    entriesOf(folder)
-      .filter((entry) => lstatSync(entry).isDirectory())
-      .flatMap((entry) => (existsSync(join(entry, 'HEAD')) ? repositories(entry) : modules(entry)));
-  return [git, ...modules(join(git, 'modules'))];
-}
-
-/** The folder that the repository's config names in place of `.git/hooks`. */
-function hooksFolder({ folder, git }: Project): string[] {
-  const config = git && existsSync(join(git, 'config')) ? readFileSync(join(git, 'config'), 'utf8') : '';
-  const named = [...config.matchAll(/^\s*hookspath\s*=\s*"?([^"~#;\s][^"#;\n]*)/gim)];
-  return named.map(([, path = '']) => resolve(folder, path.trim())).filter((path) => path !== folder);
-}
-
-function inProject(project: Project, cwd: string): string[] {
-  const { folder, git } = project;
-  const ofClients = [PROJECT_FILE, ...agentClients().flatMap(({ projectRunsLater }) => projectRunsLater)];
-  const always = [
-    ...[...DANGEROUS_FILES, ...getDangerousDirectories()].map((name) => join(folder, name)),
-    ...foldersUpTo(project, cwd).flatMap((one) => ofClients.map((name) => join(one, name))),
-  ];
-  const pointer = git === join(folder, '.git') ? [] : ['.git'];
-  const ifThere = ['.husky', '.githooks', ...pointer].map((name) => join(folder, name));
-  const own = git ? repositories(git).flatMap((one) => ['config', 'hooks', 'info'].map((name) => join(one, name))) : [];
-  const worktrees = git
-    ? entriesOf(join(git, 'worktrees')).flatMap((one) => entriesOf(one, /^(commondir|gitdir|config\.worktree)$/))
-    : [];
-  return [...always, ...ifThere.filter(existsSync), ...hooksFolder(project), ...own, ...worktrees];
 }
 
 /** One inside another is dropped before links are followed, since an earlier run could have made it a link. */
@@ -137,8 +105,10 @@ export function filePolicy({ project, cwd, userHome, stateFolder, allowWrite, de
     );
 
   const code = ownCode();
+  const scope = { project, names: settingsNames(), hidden };
+  const found = survey(scope);
   const runsLater = [
-    ...inProject(project, cwd),
+    ...inProject(project, cwd, found),
     ...findProjectFiles(cwd).map(({ file }) => file),
     ...agentClients().flatMap((client) => client.runsLater),
     ...state.flatMap((folder) => entriesOf(folder, SCRIPT)),
@@ -157,17 +127,26 @@ export function filePolicy({ project, cwd, userHome, stateFolder, allowWrite, de
     ...clients.flatMap(({ name, folder }) => (name === 'claude' ? join(real(folder), '.config.json') : [])),
     ...(project.git ? ['commondir', 'config.worktree'].map((name) => join(project.git ?? '', name)) : []),
   ];
-  const guarded = [...runsLater, ...mustNotAppear.filter(existsSync)].map(real).filter(isWritable);
+  const landings = [...runsLater, ...mustNotAppear.filter(existsSync)].map((path) => landing(path));
+  const guarded = [...new Set(landings)].filter(isWritable);
+  const known = found.findings.map((one) => asKnown(one, canGuard(one)));
+  const isSeen = (path: string): boolean => ![...hidden, ...guarded].some((one) => isWithin(dirname(path), one));
+  const gitConfigs = found.findings
+    .filter(({ name, path }) => name === 'config' && guarded.includes(path) && !hidden.includes(path) && isSeen(path))
+    .map(({ path }) => path)
+    .filter((path) => lstatSync(path).isFile());
   const policy = {
     writable: writable.filter((folder) => !hidden.some((secret) => isWithin(folder, secret))),
     hidden: [...new Set(hidden)],
-    guarded: [...new Set(guarded)],
+    guarded,
     scratch: process.platform === 'linux' ? scratch.map(real).filter(isWritable) : [],
     code: code.map(real),
     watched: [...new Set([...runsLater.flatMap(linksTo), ...mustNotAppear])].filter(isWritable),
+    gitConfigs,
+    baseline: { ...scope, guarded, known },
   };
-  // The library takes such a path for a pattern, and on Linux drops the rule without a word.
-  const pattern = [...policy.writable, ...policy.hidden, ...policy.guarded].find((path) => /[*?[\]]/.test(path));
-  if (pattern) throw new Error(`The sandbox cannot name ${pattern}. Rename it without *, ? and square brackets.`);
+  const pattern = [...policy.writable, ...policy.hidden, ...guarded].find((path) => PATTERN.test(path));
+  if (pattern && process.platform !== 'linux')
+    throw new Error(`The sandbox cannot name ${pattern}. Rename it without *, ? and square brackets.`);
   return policy;
 }

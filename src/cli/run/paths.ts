@@ -1,5 +1,14 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, delimiter, dirname, isAbsolute, join, sep } from 'node:path';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
@@ -13,6 +22,27 @@ export function lineage(path: string): string[] {
 /** Without links, also where the end of the path does not exist. */
 export function real(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+}
+
+/** True also of a link that leads nowhere. */
+export function isPresent(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
+}
+
+/** Where a write to `path` would land, also through a link that leads nowhere yet. */
+export function landing(path: string, hops: number = 40): string {
+  const link = lineage(real(path)).find((step) => isPresent(step) && !existsSync(step));
+  if (!link || hops === 0) return real(path);
+  return landing(resolve(dirname(link), readlinkSync(link)) + real(path).slice(link.length), hops - 1);
+}
+
+export function entriesOf(folder: string, pattern: RegExp = /./): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
 }
 
 export function pathFolders(): string[] {

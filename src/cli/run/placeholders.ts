@@ -4,8 +4,8 @@
  * The records are in the state folder, so any run clears up after one that lost power.
  */
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { makePrivateFolder, writePrivateFile } from '../../hosts/node/home.ts';
 import { isWithin, lineage } from './paths.ts';
 
@@ -36,7 +36,7 @@ function blankText(path: string): string | undefined {
   return blank ? `${JSON.stringify(blank)}\n` : '';
 }
 
-function isAlive({ pid }: Run): boolean {
+export function isAlive({ pid }: { pid: number }): boolean {
   try {
     return process.kill(pid, 0);
   } catch {
@@ -54,18 +54,34 @@ function remove({ path, text }: Placeholder): void {
   }
 }
 
+export function records<Value>(folder: string, ending: string): [file: string, value: Value][] {
+  const files = readdirSync(folder).filter((name) => name.endsWith(ending));
+  return files.flatMap((name): [string, Value][] => {
+    try {
+      return [[join(folder, name), JSON.parse(readFileSync(join(folder, name), 'utf8'))]];
+    } catch {
+      // Another run has just removed it.
+      return [];
+    }
+  });
+}
+
+export function runsFolder(stateFolder: string): string {
+  return makePrivateFolder(join(stateFolder, 'runs'));
+}
+
 export class Placeholders {
   private readonly folder: string;
   private readonly own: string;
 
   constructor(stateFolder: string, run: string) {
-    this.folder = makePrivateFolder(join(stateFolder, 'runs'));
+    this.folder = runsFolder(stateFolder);
     this.own = join(this.folder, `${run}.run`);
   }
 
   /**
    * Makes the `files`, and returns the paths to make read-only.
-   * Where a folder on the way to a guarded path is missing, that folder stands for all below it.
+   * Where a folder on the way to a guarded path is missing or is a file, that stands for all below it.
    */
   hold(guarded: readonly string[], files: readonly string[]): string[] {
     const wanted = [...guarded, ...files];
@@ -74,7 +90,11 @@ export class Placeholders {
       lineage(path)
         .filter((step) => !existsSync(step))
         .reverse();
-    const held = [...new Set([...guarded.map((path) => missing(path)[0] ?? path), ...files])];
+    const standIn = (path: string): string => {
+      const [first = path] = missing(path);
+      return statSync(dirname(first)).isDirectory() ? first : dirname(first);
+    };
+    const held = [...new Set([...guarded.map(standIn), ...files])];
     for (const path of new Set(held.flatMap(missing))) {
       const text = wanted.includes(path) ? blankText(path) : undefined;
       writePrivateFile(join(this.folder, `${randomUUID()}.made`), JSON.stringify({ path, text }));
@@ -82,7 +102,7 @@ export class Placeholders {
         if (text === undefined) mkdirSync(path);
         else writeFileSync(path, text, { flag: 'wx' });
       } catch (error) {
-        // Another run made it just now, a link leads nowhere, or a file is in the way. The library guards the last two.
+        // Another run made it just now, a link leads nowhere, or a file is in the way.
         if (!['EEXIST', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
       }
     }
@@ -91,31 +111,28 @@ export class Placeholders {
 
   /** Every run's. */
   paths(): string[] {
-    return this.records<Placeholder>('.made').map(([, { path }]) => path);
+    return records<Placeholder>(this.folder, '.made').map(([, { path }]) => path);
+  }
+
+  /** Whether `file` is any run's placeholder, and still as it was made. */
+  isBlank(file: string): boolean {
+    return records<Placeholder>(this.folder, '.made').some(
+      ([, { path, text }]) => path === file && readFileSync(file, 'utf8') === text,
+    );
   }
 
   release(): void {
     rmSync(this.own, { force: true });
-    const runs = this.records<Run>('.run');
+    const runs = records<Run>(this.folder, '.run');
     for (const [file, run] of runs) if (!isAlive(run)) rmSync(file, { force: true });
     const needed = runs.flatMap(([, run]) => (isAlive(run) ? run.guarded : []));
-    const deepestFirst = this.records<Placeholder>('.made').sort(([, a], [, b]) => b.path.length - a.path.length);
+    const deepestFirst = records<Placeholder>(this.folder, '.made').sort(
+      ([, a], [, b]) => b.path.length - a.path.length,
+    );
     for (const [file, made] of deepestFirst) {
       if (needed.some((path) => isWithin(path, made.path))) continue;
       remove(made);
       rmSync(file, { force: true });
     }
-  }
-
-  private records<Value>(ending: string): [file: string, value: Value][] {
-    const files = readdirSync(this.folder).filter((name) => name.endsWith(ending));
-    return files.flatMap((name): [string, Value][] => {
-      try {
-        return [[join(this.folder, name), JSON.parse(readFileSync(join(this.folder, name), 'utf8'))]];
-      } catch {
-        // Another run has just removed it.
-        return [];
-      }
-    });
   }
 }

@@ -97,11 +97,10 @@ test('a link or a .git file from an earlier run opens nothing', () => {
   );
 });
 
-test('a project that is hidden, or whose name is a pattern, is refused', () => {
+test('a project that is hidden is refused', () => {
   const wanted = wishes();
   const at = (folder) => () => filePolicy({ ...wanted, project: { folder }, cwd: folder });
   expect(at(wanted.stateFolder)).toThrow('must not see');
-  expect(at(join(wanted.userHome, 'a[1]'))).toThrow('Rename it');
 });
 
 test('namesakes are different agents', () => expect(agentNameFor('/a/app')).not.toBe(agentNameFor('/b/app')));

@@ -1,9 +1,9 @@
 /** The project that a run is for. An earlier run could write here, so nothing in it is taken on trust. */
 import { createHash } from 'node:crypto';
-import { lstatSync, readFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { projectOf } from '../../hosts/node/config/files.ts';
-import { isWithin, lineage, real } from './paths.ts';
+import { isWithin, lineage } from './paths.ts';
 
 export interface Project {
   folder: string;
@@ -11,9 +11,13 @@ export interface Project {
   git?: string;
 }
 
-function pathIn(file: string): string | undefined {
+/** The folder that one of git's pointer files names. */
+export function pathIn(file: string): string | undefined {
   if (!lstatSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
-  return real(resolve(dirname(file), readFileSync(file, 'utf8').replace('gitdir: ', '').trim()));
+  const named = readFileSync(file, 'utf8').replace(/^gitdir: |[\r\n]+$/g, '');
+  // As git reads it: `..` after a link is the parent of its target.
+  const path = isAbsolute(named) ? named : `${dirname(file)}/${named}`;
+  return existsSync(path) ? realpathSync.native(path) : undefined;
 }
 
 /** A `.git` file could name any folder, so it counts only for a worktree that points back, or for a submodule. */

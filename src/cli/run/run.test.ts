@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
@@ -34,7 +34,7 @@ test('the shims, the real ntn, curl and fetch reach the gateway, with a key that
 test('ordinary work goes on, arguments and the exit code pass, and nothing is left behind', async () => {
   const { project, git, start } = await runScene();
   git('init');
-  mkdirSync(join(project, 'src'));
+  put(project, { 'src/file': '' });
   // Of the host's /tmp, the sandbox sees what the run names.
   const given = put(realpathSync(temporaryFolder()), { file: 'given\n' });
   const scratch = `/tmp/${crypto.randomUUID()}`;
@@ -43,7 +43,7 @@ test('ordinary work goes on, arguments and the exit code pass, and nothing is le
     echo new > file; git add -A ..; git commit -qm Work
     echo > more; git stash -qu; git stash drop -q; git clean -qfd ..
     echo x > ${scratch}; cat ${given}/file
-    for file in .mcp.json .claude/settings.json postern.yaml; do (mkdir -p .claude; echo planted > $file && echo $file) || :; done
+    for file in .vscode/tasks.json .claude/settings.json; do (mkdir -p .claude .vscode; echo planted > $file && echo $file) || :; done
     echo x > "$(mktemp)"; echo x > ~/.npm/x; echo x > ~/.cache/x
     node -e 'const server = http.createServer((_, reply) => reply.end("served")).listen(0, "127.0.0.1", () =>
       child_process.exec("curl -s 0.0.0.0:" + server.address().port, (_, text) => { console.log(text); server.close(); }))'
@@ -65,8 +65,9 @@ test('a worktree and a new repository take commits too', async () => {
   const commit = 'git add -A && git commit -qm Work && git ls-files';
   expect((await sh(`git init -q && ${commit}`)).stdout).toBe('README.md\n');
   git('worktree', 'add', '../tree');
-  const inTree = await sh(`echo > new && ${commit} && ! git config a.b c`, [], { cwd: join(home, 'code/tree') });
+  const inTree = await sh(`echo > new && ${commit} && git config user.name Tree`, [], { cwd: join(home, 'code/tree') });
   expect(inTree, inTree.stderr).toMatchObject({ code: 0, stdout: 'README.md\nnew\n' });
+  expect(git('config', 'user.name')).toBe('Tree\n');
 });
 
 test("any grant replaces the last run's, none keeps them, and a revoked agent needs new ones", async () => {
@@ -113,7 +114,7 @@ test('one run that ends does not lift the guards of another, and a killed one le
     '--',
     'sh',
     '-c',
-    'echo $TMPDIR; echo ready; read line; rm -f .mcp.json; echo x > .mcp.json || echo held; sleep 60',
+    'echo $TMPDIR; echo ready; read line; rmdir .vscode; mkdir -p .vscode; echo x > .vscode/tasks.json || echo held; sleep 60',
   ]);
   await long.prints('ready');
   expect((await start(['--', 'no-such-program']).ended).code).toBe(127);

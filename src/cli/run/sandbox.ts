@@ -41,7 +41,8 @@ export class Sandbox {
   constructor(private readonly site: Site) {
     const inherited = Object.entries(process.env).filter(([name]) => /^(HOME|(https?|no)_proxy)$/i.test(name));
     this.warden = fork(join(PACKAGE_ROOT, 'dist/warden.js'), {
-      cwd: site.project,
+      // The library guards names of its own choice here, which on Linux would take placeholders.
+      cwd: process.platform === 'linux' ? site.folder : site.project,
       env: { ...Object.fromEntries(inherited), PATH: site.tools, CLAUDE_CODE_TMPDIR: site.temporary },
       execArgv: [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
@@ -56,19 +57,20 @@ export class Sandbox {
     let early: NodeJS.Signals | undefined;
     for (const signal of ENDING) process.on(signal, () => (early = signal));
     const onLinux = process.platform === 'linux';
-    const seccomp = onLinux ? ['--seccomp', String(CHANNEL_FD + 1)] : [];
     const { before, after } = commission.bwrap;
-    const command = await this.wrap({ ...commission, bwrap: { before, after: [...after, ...seccomp] } });
+    const fromFiles = ['--args', String(CHANNEL_FD + 1), '--seccomp', String(CHANNEL_FD + 2)];
+    const command = await this.wrap({ ...commission, bwrap: { before, after: fromFiles } });
     const env = { PATH: this.site.tools };
     const terminal = onLinux && isatty(0) && isatty(1);
     const pty = terminal ? await openPty(this.site.folder, env) : undefined;
     try {
       if (early) return exitCode(null, early);
       const stdio = [0, 1, 2].map((fd) => (pty && isatty(fd) ? pty.fd : fd));
-      const filter = onLinux ? [this.openFilter()] : [];
+      const mounts = after.map((word) => `${word}\0`).join('');
+      const files = onLinux ? [this.asFile('mounts', mounts), this.asFile('seccomp', keyringFilter())] : [];
       const child = spawn('/bin/sh', ['-c', `exec ${command}`], {
         env,
-        stdio: [...stdio, 'pipe', ...filter],
+        stdio: [...stdio, 'pipe', ...files],
         detached: true,
       });
       return await supervise(child, { ...launch, terminal, prefix: onLinux ? this.asOwner() : [] }, pty, onResume);
@@ -88,9 +90,9 @@ export class Sandbox {
     return [unshare, `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`, '--'];
   }
 
-  private openFilter(): number {
-    const file = join(this.site.folder, 'seccomp');
-    writeFileSync(file, keyringFilter());
+  private asFile(name: string, content: string | Buffer): number {
+    const file = join(this.site.folder, name);
+    writeFileSync(file, content);
     return openSync(file, 'r');
   }
 

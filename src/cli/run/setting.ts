@@ -4,12 +4,15 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FilesystemConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Cover } from '../../box/launch/protocol.ts';
+import { PROJECT_FILE } from '../../hosts/node/config/files.ts';
 import { foundClients } from '../install/clients.ts';
 import { PROGRAM } from '../terminal.ts';
 import type { FilePolicy, FileWishes } from './files.ts';
 import { excludeFromNewRepository, excludeFromRepository } from './git.ts';
-import { clearUp, type Leftovers } from './leftovers.ts';
+import { copyConfigs } from './git-config.ts';
+import { clearUp, type Leftovers, remember } from './leftovers.ts';
 import { settingsWithServer } from './mcp.ts';
+import { mountArguments } from './mounts.ts';
 import { isWithin, real } from './paths.ts';
 import { Placeholders } from './placeholders.ts';
 import { foldersUpTo } from './project.ts';
@@ -31,29 +34,31 @@ export class Setting {
   constructor(
     private readonly wishes: FileWishes,
     private readonly policy: FilePolicy,
+    private readonly site: Site,
     private readonly note: (line: string) => void,
   ) {
-    const { stateFolder, project } = wishes;
-    this.leftovers = { run: randomUUID(), stateFolder, project, watched: policy.watched.map(stateOf) };
+    this.leftovers = {
+      run: randomUUID(),
+      stateFolder: wishes.stateFolder,
+      tools: site.tools,
+      baseline: policy.baseline,
+      watched: policy.watched.map(stateOf),
+      configs: [],
+    };
   }
 
-  prepare(site: Site, agent: string): Mounts {
+  prepare(agent: string): Mounts {
     const { project, cwd, userHome } = this.wishes;
-    const { writable, hidden, guarded, scratch, code } = this.policy;
+    const { writable, hidden, guarded, scratch } = this.policy;
+    remember(this.leftovers);
     for (const folder of [...writable, ...scratch]) if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
     const redacted = redactedFiles(userHome, foldersUpTo(project, cwd), hidden);
-    const filesystem = {
-      allowWrite: [...writable, site.temporary],
-      denyWrite: guarded,
-      // The library shows an unreadable folder as an empty one in memory.
-      denyRead: [...hidden, ...scratch],
-      allowRead: code.filter((path) => scratch.some((folder) => isWithin(path, folder))),
-    };
     if (redacted.size > 0) this.note(`The sandbox does not get the tokens in ${[...redacted.keys()].join(', ')}.`);
-    if (process.platform === 'linux') return this.mountsForLinux(site, agent, filesystem, redacted);
+    if (process.platform === 'linux') return this.mountsForLinux(agent, redacted);
     this.note(`On macOS, a client has the MCP server once you have run "${PROGRAM} install CLIENT".`);
+    const allowWrite = [...writable, this.site.temporary];
     return {
-      filesystem: { ...filesystem, denyRead: [...hidden, ...redacted.keys()] },
+      filesystem: { allowWrite, denyWrite: guarded, denyRead: [...hidden, ...redacted.keys()] },
       bwrapArguments: [],
       covers: [],
       env: {},
@@ -64,17 +69,15 @@ export class Setting {
     for (const line of [...this.replaced(), ...clearUp(this.leftovers)]) this.note(line);
   }
 
-  private mountsForLinux(
-    site: Site,
-    agent: string,
-    filesystem: FilesystemConfig,
-    redacted: Map<string, Buffer>,
-  ): Mounts {
+  private mountsForLinux(agent: string, redacted: Map<string, Buffer>): Mounts {
+    const { site, policy } = this;
     const { project, cwd, stateFolder } = this.wishes;
     const settings = this.clientSettings(agent);
     // OpenCode fails in a folder of its settings unless it can write this file, or finds it there.
     const openCode = [
-      ...foldersUpTo(project, cwd).map((folder) => join(folder, '.opencode')),
+      ...foldersUpTo(project, cwd)
+        .map((folder) => join(folder, '.opencode'))
+        .filter((folder) => policy.guarded.includes(folder)),
       ...foundClients().flatMap(({ name, folder }) => (name === 'opencode' ? folder : [])),
     ];
     const needed = [
@@ -82,8 +85,8 @@ export class Setting {
       ...openCode.map((folder) => join(folder, '.gitignore')).filter((file) => real(file) === file),
     ];
     const placeholders = new Placeholders(stateFolder, this.leftovers.run);
-    const denyWrite = placeholders.hold(filesystem.denyWrite, needed);
-    this.replaced = watchMounts(this.policy.guarded.filter(existsSync));
+    const guarded = placeholders.hold(policy.guarded, needed);
+    this.replaced = watchMounts(policy.guarded.filter(existsSync));
 
     const files = placeholders.paths();
     excludeFromRepository(project, files);
@@ -93,16 +96,26 @@ export class Setting {
       writeFileSync(copy, content, { mode: 0o600 });
       return { path, copy };
     });
-    // A client saves to its settings as it works. That goes to the copy, and ends with the run.
-    const bwrapArguments = copies.flatMap(({ path, copy }) => [
-      settings.has(path) ? '--bind' : '--ro-bind',
-      copy,
-      path,
-    ]);
-    const hidden = this.policy.hidden.map((path) => ({ path, hidden: true }));
-    const covers = [...denyWrite.map((path) => ({ path })), ...copies, ...hidden];
+    const forGit = join(site.folder, 'git');
+    this.leftovers.configs = copyConfigs(policy.gitConfigs, site.folder, forGit);
+    const bwrapArguments = [
+      ...mountArguments({ ...policy, guarded }),
+      ...['--ro-bind', site.folder, site.folder],
+      ...[site.temporary, forGit].flatMap((folder) => ['--bind', folder, folder]),
+      // A client saves to its settings as it works. That goes to the copy, and ends with the run.
+      ...copies.flatMap(({ path, copy }) => [settings.has(path) ? '--bind' : '--ro-bind', copy, path]),
+    ];
+    const covers: Cover[] = [
+      // One that the owner adds during the run is guarded from then on.
+      ...foldersUpTo(project, cwd).map((folder) => ({ path: join(folder, PROJECT_FILE) })),
+      ...guarded.map((path) => ({ path })),
+      ...this.leftovers.configs.map(({ path, link }) => ({ path, link })),
+      ...copies,
+      ...policy.hidden.map((path) => ({ path, hidden: true })),
+    ];
     const strictest = new Map(covers.map((cover) => [cover.path, cover]));
-    return { filesystem: { ...filesystem, denyWrite }, bwrapArguments, covers: [...strictest.values()], env };
+    const filesystem = { allowWrite: [], denyWrite: [], denyRead: [] };
+    return { filesystem, bwrapArguments, covers: [...strictest.values()], env };
   }
 
   private clientSettings(agent: string): Map<string, Buffer> {

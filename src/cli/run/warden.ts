@@ -31,9 +31,8 @@ export type Errand = (Commission & { folder: string }) | 'cleared';
 export type Wrapped = { command: string } | { problem: string };
 
 function withArguments(command: string, { before, after }: Commission['bwrap']): string {
-  // The paths in between are the project's, and may hold these very words.
   const [start, end] = [command.indexOf(FIRST_MOUNT), command.lastIndexOf(AFTER_MOUNTS)];
-  if (start < 0 || end < 0) throw new Error('There are too many paths to guard, or sandbox-runtime is not 0.0.78.');
+  if (start < 0 || end < 0) throw new Error('sandbox-runtime is not 0.0.78. Install Postern again.');
   const sockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
   const bridges = [...new Set(sockets)].flatMap((socket) => (socket ? ['--ro-bind', socket, socket] : []));
   const cut = start + FIRST_MOUNT.length;

@@ -1,4 +1,5 @@
 /** Undoes, once the command has ended, what the sandbox could not prevent. */
+import { randomBytes } from 'node:crypto';
 import { existsSync, lstatSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 
 export interface PathState {
@@ -12,17 +13,24 @@ export function stateOf(path: string): PathState {
   return { path, state: stats?.isSymbolicLink() ? readlinkSync(path) : stats !== undefined };
 }
 
-/** Says which paths had changed. Nothing is deleted. */
-export function putBack(before: readonly PathState[]): string[] {
-  return before
-    .filter(({ path, state }) => state !== true && stateOf(path).state !== state)
-    .map(({ path, state }) => {
-      const aside = stateOf(path).state === false ? undefined : `${path}.from-sandbox-${Date.now()}`;
-      if (aside) renameSync(path, aside);
-      if (typeof state === 'string') symlinkSync(state, path);
-      const kept = aside ? `; the other is ${aside}` : '';
-      return `${path} changed during the run, and decides what runs outside. It is back as it was${kept}.`;
-    });
+export function asideName(path: string): string {
+  return `${path}.from-sandbox-${randomBytes(3).toString('hex')}`;
+}
+
+/** Gives it a name that no program looks for, and returns that. */
+export function setAside(path: string): string {
+  const aside = asideName(path);
+  renameSync(path, aside);
+  return aside;
+}
+
+/** Says so if the path had changed. Nothing is deleted. */
+export function putBack({ path, state }: PathState): string[] {
+  const now = stateOf(path).state;
+  if (state === true || now === state) return [];
+  const kept = now === false ? '' : `; the other is ${setAside(path)}`;
+  if (typeof state === 'string') symlinkSync(state, path);
+  return [`${path} changed during the run, and decides what runs outside. It is back as it was${kept}.`];
 }
 
 /** A file that is replaced from outside is open until the launcher has guarded it again. The result says which were. */

@@ -1,0 +1,71 @@
+/** What in a project decides which programs run outside. */
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { DANGEROUS_FILES, getDangerousDirectories } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js';
+import { PROJECT_FILE } from '../../hosts/node/config/files.ts';
+import { agentClients, foundClients } from '../install/clients.ts';
+import { entriesOf, isPresent } from './paths.ts';
+import { foldersUpTo, type Project } from './project.ts';
+import type { Survey } from './survey.ts';
+
+/** Editors act on these as soon as they appear, and some read Claude Code's. */
+const FOR_EDITORS = ['.vscode', '.idea', '.claude/settings.json', '.claude/settings.local.json'];
+/** The library takes such a path for a pattern. Only macOS gets its rules from there. */
+export const PATTERN = /[*?[\]]/;
+
+/** What a repository's config names: a folder in place of its `hooks`, and more config. */
+function namedByConfig(git: string, { folder, git: own }: Project): string[] {
+  const file = join(git, 'config');
+  const config = existsSync(file) && statSync(file).isFile() ? readFileSync(file, 'utf8') : '';
+  const tree = git !== own && basename(git) === '.git' ? dirname(git) : folder;
+  return [...config.matchAll(/^\s*(hooks)?path\s*=\s*"?([^"~#;\s][^"#;\n]*)/gim)]
+    .map(([, hooks, path = '']) => resolve(hooks ? tree : git, path.trim()))
+    .filter((path) => path !== tree && path !== folder);
+}
+
+export function settingsNames(): string[] {
+  const ofClients = agentClients().flatMap(({ projectRunsLater }) => projectRunsLater);
+  return [PROJECT_FILE, ...DANGEROUS_FILES, ...getDangerousDirectories(), ...ofClients];
+}
+
+/**
+ * What is guarded before it exists. On Linux each costs a placeholder, so it is only what a program on this machine
+ * could act on while the run lasts, and nothing in an empty folder, which `git clone` and generators want empty.
+ */
+function forestalled(project: Project, cwd: string): string[] {
+  const onLinux = process.platform === 'linux';
+  const names = onLinux
+    ? [...FOR_EDITORS, ...foundClients().flatMap(({ projectRunsLater }) => projectRunsLater)]
+    : settingsNames();
+  const isEmpty = (folder: string): boolean => entriesOf(folder, /^(?!\.git$)/).length === 0;
+  return foldersUpTo(project, cwd)
+    .filter((folder) => !(onLinux && isEmpty(folder)))
+    .flatMap((folder) => names.map((name) => join(folder, name)));
+}
+
+export function canGuard({ path, built }: Survey['repositories'][number]): boolean {
+  return !built && (process.platform === 'linux' || !PATTERN.test(path));
+}
+
+export function inProject(project: Project, cwd: string, { findings, repositories }: Survey): string[] {
+  const { folder, git } = project;
+  const gits = [...(git ? [git] : []), ...repositories.filter(canGuard).map(({ path }) => path)];
+  const ofGit = gits.flatMap((one) =>
+    // A worktree has the config and hooks of the repository that it points to.
+    existsSync(join(one, 'commondir')) && one !== git
+      ? entriesOf(one, /^gitdir$/)
+      : [join(one, 'config'), join(one, 'hooks'), ...namedByConfig(one, project)],
+  );
+  return [
+    ...findings.filter(canGuard).map(({ path }) => path),
+    ...forestalled(project, cwd),
+    ...foldersUpTo(project, cwd).flatMap((one) =>
+      settingsNames()
+        .map((name) => join(one, name))
+        .filter(isPresent),
+    ),
+    ...entriesOf(folder, /^\.(husky|githooks)$/),
+    ...(git ? [join(git, 'info')] : []),
+    ...ofGit,
+  ];
+}
