@@ -43,6 +43,18 @@ test('a row is found though a person has renamed it', async () => {
   expect(await approve()).toBe('uncertain');
 });
 
+test('a row is found though a later change has renamed it, on the other gateway too', async () => {
+  const { kit, notion, agent, source, stage } = await startScene();
+  const { id, postern } = await agent.ok(...row({ source }));
+  await stage('PATCH', `pages/${id}`, { properties: titled('Renamed') });
+  await kit.restart();
+  await notion.standIn.call(TOKEN, 'POST', 'pages', {
+    parent: { data_source_id: source },
+    properties: titled('Renamed'),
+  });
+  expect(await kit.approve()).toMatchObject([{ id: postern.change, state: 'uncertain' }, { state: 'approved' }]);
+});
+
 test('a row is found behind more than a hundred later ones', async () => {
   const { kit, notion, source, landBy, approve } = await restored(row);
   await landBy(TOKEN);

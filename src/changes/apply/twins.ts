@@ -5,8 +5,10 @@
 import { titleOf } from '../../notion/cells.ts';
 import { collect } from '../../notion/lists.ts';
 import { contentOf, type List, type User } from '../../notion/model.ts';
+import { objectsCreatedBy } from '../../notion/replay.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Change, Step } from '../change.ts';
+import type { Ledger } from '../ledger.ts';
 import type { Placed } from '../overlay.ts';
 import { editedOf } from '../served.ts';
 import { type Likeness, likenessesOf, likenessOf, listed, type Making, NEWEST_FIRST } from './arrivals.ts';
@@ -36,10 +38,24 @@ async function madeSince(time: number, operation: Making, source: Source): Promi
   return [...newest.results, ...namesakes].filter(isRecent);
 }
 
+/** Whether what the integration made may no longer say what it said then. A personal token makes all that its owner does. */
+function wasEdited(object: Placed, me: User): boolean {
+  const { by, time } = editedOf(object);
+  return me.type !== 'person' && (by !== me.id || time !== object.created_time);
+}
+
+/** Whether a later step edits what this one makes. That may have landed too, within the same minute. */
+function isEditedLater(operation: Making, ledger: Ledger): boolean {
+  const made = objectsCreatedBy(operation).map(({ id }) => id);
+  const later = [...ledger.stepsNaming(made).keys()];
+  return later.some(({ operation: next }) => next.kind === 'update' && made.includes(next.id));
+}
+
 async function twinOf(
   operation: Making,
   candidates: readonly Placed[],
   source: Source,
+  ledger: Ledger,
   me: User,
 ): Promise<Placed | undefined> {
   const [wanted, hasUploads] = [likenessesOf(operation), heldUploadsIn(operation).length > 0];
@@ -48,7 +64,7 @@ async function twinOf(
     const found = likenessOf(object);
     // Notion gives an upload an address of its own.
     const isUpload = hasUploads && object.object === 'block' && 'file' in contentOf(object);
-    const mayDiffer = isUpload || (maker === me.id && editedOf(object).by !== me.id);
+    const mayDiffer = isUpload || (maker === me.id && (wasEdited(object, me) || isEditedLater(operation, ledger)));
     const fits = ({ type, sign }: Likeness): boolean => type === found.type && (sign === found.sign || mayDiffer);
     if (!wanted.some(fits)) continue;
     // The other gateway may have a token of its own.
@@ -70,7 +86,7 @@ export async function stopAtTwin(
   if (!ledger.mayBeCopied(change) || change.outcome.twinAt === position) return;
   const made = (await unlessRefused(madeSince(change.createdAt - upstream.client.clockLead, operation, source))) ?? [];
   const unaccounted = made.filter(({ id }) => !aliases.isOurs(id));
-  const twin = await twinOf(operation, unaccounted, source, me);
+  const twin = await twinOf(operation, unaccounted, source, ledger, me);
   if (!twin) return;
   ledger.saveStep(change, step, { state: 'sent', journal: { sentAt: clock.now() } });
   throw new Stall('uncertain', {
