@@ -1,4 +1,4 @@
-import { and, asc, between, desc, eq, gt, gte, lt, lte, or, type SQL, sql } from 'drizzle-orm';
+import { and, asc, between, count, desc, eq, gt, gte, inArray, lt, lte, or, type SQL, sql } from 'drizzle-orm';
 import type { Clock } from '../runtime.ts';
 import { audit } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
@@ -127,7 +127,7 @@ export class AuditLog {
   }
 
   /** An entry that follows one which is kept is kept too: it was written by a clock that was behind. */
-  prune(before: number): void {
+  prune(before: number, mostReads: number = MAX_READ_ENTRIES): void {
     const { db } = this.store;
     const [newest] = this.find({ limit: 1 });
     const recent = db
@@ -139,10 +139,29 @@ export class AuditLog {
       db.delete(audit)
         .where(and(lt(audit.seq, firstKept), lt(audit.at, before)))
         .run();
-      const isRoutine = sql`${audit.change} is null and ${audit.actor} is null`;
-      db.delete(audit)
-        .where(and(lte(audit.seq, (newest?.seq ?? 0) - MAX_READ_ENTRIES), isRoutine))
-        .run();
+      if ((newest?.seq ?? 0) > mostReads) this.thin(mostReads);
     });
+  }
+
+  /** The busiest agents lose their oldest lines first, so that none can push another's out. */
+  private thin(mostReads: number): void {
+    const { db } = this.store;
+    const isRoutine = sql`${audit.change} is null and ${audit.actor} is null`;
+    const counts = db.select({ agent: audit.agent, lines: count() }).from(audit).where(isRoutine).groupBy(audit.agent);
+    const quietestFirst = counts.all().sort((a, b) => a.lines - b.lines);
+    let room = mostReads;
+    for (const [index, { agent, lines }] of quietestFirst.entries()) {
+      const kept = Math.min(lines, Math.floor(room / (quietestFirst.length - index)));
+      room -= kept;
+      if (kept === lines) continue;
+      const own = and(isRoutine, sql`${audit.agent} is ${agent}`);
+      const oldest = db
+        .select({ seq: audit.seq })
+        .from(audit)
+        .where(own)
+        .orderBy(audit.seq)
+        .limit(lines - kept);
+      db.delete(audit).where(inArray(audit.seq, oldest)).run();
+    }
   }
 }
