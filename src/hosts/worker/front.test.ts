@@ -56,6 +56,9 @@ test('the inbox is served, and strangers and junk keys create no object', async 
     expect((await gateway.api(junk, 'GET', 'changes')).status).toBe(401);
   }
   expect([gateway.objects().length, await ok('GET', 'audit'), await ok('GET', 'changes')]).toEqual([1, before, []]);
+  await expect.poll(() => gateway.output().match(/refused an unknown key/g)).toHaveLength(12);
+  expect(gateway.output()).toContain(`"method":"PATCH","path":"/v1/pages/${page}"`);
+  expect(gateway.output()).not.toContain(key.slice(-20));
 });
 
 test("an invitation's link leads a reviewer to the inviter's object, and creates none", async () => {

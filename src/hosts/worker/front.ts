@@ -5,19 +5,22 @@
 
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { frontDoor } from '../../http/front-door.ts';
-import { challenge, type OAuthDoor, oauthDoor } from '../../http/oauth.ts';
+import { anySite, challenge, type OAuthDoor, oauthDoor } from '../../http/oauth.ts';
 import { bearerOf, errorResponse } from '../../http/replies.ts';
 import { NotionError } from '../../notion/errors.ts';
 import type { Enter } from '../../teams/sign-in.ts';
 import { type Env, inboxFile, readDeployment } from './deployment.ts';
+import { ADDRESS, logRefusal } from './log.ts';
 import { HANDLE } from './secrets.ts';
 import { NEWER_FORMAT } from './sqlite.ts';
 
-function unknownBearer(bearer: string | undefined): NotionError {
+function refuseUnknown(context: Context): never {
+  const bearer = bearerOf(context);
+  logRefusal(context.req.raw, bearer ? 'refused an unknown key' : 'refused a request with no key');
   const why = bearer
     ? 'invalid: this key is from another gateway, is wrong or was revoked.'
     : 'missing. Send "Authorization: Bearer KEY".';
-  return new NotionError(401, 'unauthorized', `API token is ${why}`);
+  throw new NotionError(401, 'unauthorized', `API token is ${why}`);
 }
 
 export function frontApp(env: Env): Hono {
@@ -53,12 +56,9 @@ export function frontApp(env: Env): Hono {
       : 'The gateway was interrupted or is overloaded. If this was a write, check changes before repeating it.';
     return errorResponse(new NotionError(503, 'service_unavailable', message));
   });
-  app.route(
-    '/',
-    frontDoor({ signIn, publicUrl, inboxFile, enter, report: console.error, addressHeader: 'cf-connecting-ip' }),
-  );
+  app.route('/', frontDoor({ signIn, publicUrl, inboxFile, enter, report: console.error, addressHeader: ADDRESS }));
   app.route('/', oauthDoor({ publicUrl, clients, exchange, report: console.error }));
-  app.use('/mcp', challenge(publicUrl));
+  app.use('/mcp', anySite, challenge(publicUrl));
   app.post(
     '/api/hooks/:secret',
     by(({ req }) => req.param('secret')),
@@ -71,6 +71,6 @@ export function frontApp(env: Env): Hono {
     '/connect/:attempt/:nonce',
     by(({ req }) => req.param('attempt')),
   );
-  app.all('*', by(bearerOf), (context) => Promise.reject(unknownBearer(bearerOf(context))));
+  app.all('*', by(bearerOf), refuseUnknown);
   return app;
 }

@@ -66,7 +66,11 @@ describe('sleep', () => {
       expect(await nextAlarm()).toBeGreaterThan(DAY - MINUTE);
     };
     await fallAsleep();
-    await agent.markdown(root);
+    const page = await kit.notion.page('Meanwhile', 'Marmalade.', root);
+    kit.skip(10 * MINUTE);
+    kit.notion.standIn.fault = (_request, proceed) => new Promise((resolve) => setTimeout(resolve, 50)).then(proceed);
+    expect((await agent.ok('POST', 'postern/search', { query: 'marmalade' })).hits).toMatchObject([{ id: page }]);
+    kit.notion.standIn.fault = undefined;
     expect([object.clock.isPaused, (await nextAlarm()) < MINUTE]).toEqual([false, true]);
 
     await fallAsleep();
@@ -176,4 +180,14 @@ test('a long value is dropped once no row holds it, and text that looks like a r
   served.merge('agent1', 'page', { text: '' });
   await tidy();
   expect([kit.server.owner.audit({ limit: 1 })[0].detail, count('long_values')]).toEqual(['\u0001long:0', 1]);
+});
+
+test("an agent's pending changes take only its share of memory, which leaves room for the next", async () => {
+  const { kit, root, agent } = await scene();
+  const write = (who) => who.call('POST', 'pages', { parent: { page_id: root }, markdown: '---\n'.repeat(5000) });
+  const replies = [];
+  while (replies.length < 10 && replies.at(-1)?.status !== 403) replies.push(await write(agent));
+  expect(replies.at(-1).body.message).toContain("share of the gateway's memory");
+  expect((await agent.ok('GET', 'postern/changes')).results).toHaveLength(replies.length - 1);
+  expect((await write(await kit.agent({ name: 'next', propose: [root] }))).status).toBe(200);
 });

@@ -21,12 +21,14 @@ import { PausableClock } from './clock.ts';
 import { StoredCursors } from './cursors.ts';
 import { abortingWhenCutOff } from './cut-off.ts';
 import { type Env, readDeployment, send } from './deployment.ts';
+import { logRefusal } from './log.ts';
 import { keyFor } from './secrets.ts';
 import { openStore } from './sqlite.ts';
 import { Vigil, type Workload } from './vigil.ts';
 
 /** An isolate's objects share 128 MB. */
 const MEMORY_SHARE = 1 / 8;
+const LEDGER_MEMORY = 48_000_000;
 const OWNERS_PATHS = /^\/(api|connect)\//;
 const TIDY_INTERVAL = 3_600_000;
 
@@ -64,10 +66,12 @@ export class OwnerObject extends DurableObject<Env> {
   async fetch(request: Request): Promise<Response> {
     const { agentsDoor, ownersDoor, team } = this.parts;
     // Nobody else could revoke the keys and invitations of an owner who has left.
-    if (team.isDisowned)
+    if (team.isDisowned) {
+      logRefusal(request, 'refused for an owner who is no longer admitted');
       return errorResponse(
         new NotionError(401, 'unauthorized', 'This gateway no longer admits the owner who gave you access.'),
       );
+    }
     const door = OWNERS_PATHS.test(new URL(request.url).pathname) ? ownersDoor : agentsDoor;
     return this.vigil.attend(async () => door.fetch(abortingWhenCutOff(request)));
   }
@@ -119,6 +123,7 @@ export class OwnerObject extends DurableObject<Env> {
       bucket: folderIn(env.UPLOADS, id),
       cursors: { bookmarks, snapshots },
       memoryShare: MEMORY_SHARE,
+      ledgerMemory: LEDGER_MEMORY,
       // Past six connections a request queues unseen, so it may leave just before it is given up.
       longestQueue: NOTION_TIME_LIMIT,
       report: (error) =>

@@ -101,6 +101,7 @@ export async function deploy(more = {}) {
     owner,
     objects: () =>
       readdirSync(options.folder, { recursive: true }).filter((name) => /OwnerObject.[0-9a-f]{64}\.sqlite$/.test(name)),
+    output: () => workerd.output.join(''),
     heap: () => heapOf(workerd.miniflare),
     bucket: () => workerd.miniflare.getR2Bucket('UPLOADS'),
     /** Ends workerd at once, and starts another on the same storage. */
