@@ -48,7 +48,8 @@ export class AuditLog {
     private readonly store: Store,
     private readonly clock: Clock,
   ) {
-    const slot = sql.placeholder;
+    // Drizzle fills a bare placeholder far faster than one that it has wrapped for a column.
+    const slot = (name: string): SQL => sql`${sql.placeholder(name)}`;
     const columns = { at: slot('at'), action: slot('action'), verdict: slot('verdict'), objects: slot('objects') };
     const optional = {
       agent: slot('agent'),

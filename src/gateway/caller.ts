@@ -24,7 +24,7 @@ export interface Caller {
 }
 
 /** The line that a call will leave in the audit log, filled in as it goes. */
-export type Trace = Omit<AuditEvent, 'agent' | 'via'> & {
+export type Trace = Omit<AuditEvent, 'agent' | 'actor' | 'via'> & {
   /** Further writes that must commit with that line. */
   alongside?: (shown?: Shown) => void;
   /** Set when the ledger has already recorded the call. */

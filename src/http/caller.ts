@@ -27,12 +27,23 @@ const VIA = new Map([
   ['/rpc', 'rpc'],
 ]);
 
+/**
+ * Only calls that wait or write read the signal, and making one costs more than a cached read. All callers share this
+ * getter, since V8 would keep one of their own, and the request with it, until a full collection.
+ */
+const LAZY_SIGNAL: PropertyDescriptor = {
+  enumerable: true,
+  get(this: { request: Request }): AbortSignal {
+    return this.request.signal;
+  },
+};
+
 export function callerOf(context: Context): Caller {
   const { req } = context;
   const via = VIA.get(req.path) ?? 'rest';
   const origin = req.url.slice(0, req.url.indexOf('/', 8));
   const bearer = bearerOf(context);
-  return {
+  const caller = {
     via,
     origin,
     key: via === 'mcp' ? keyAtMcp(origin, bearer) : bearer,
@@ -40,9 +51,7 @@ export function callerOf(context: Context): Caller {
     idempotencyKey: req.header('idempotency-key'),
     peek: req.header('postern-peek') === 'true',
     brief: req.header('prefer') === 'return=minimal',
-    // Read only by calls that wait or write, since making one costs more than a cached read.
-    get signal(): AbortSignal {
-      return req.raw.signal;
-    },
+    request: req.raw,
   };
+  return Object.defineProperty(caller, 'signal', LAZY_SIGNAL);
 }
