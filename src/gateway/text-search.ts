@@ -18,6 +18,12 @@ import { AgentView } from './view/agent-view.ts';
 import { askAheadForBody } from './view/body.ts';
 
 export const MAX_HITS = 50;
+/** Each word costs passes over the index, and checks of the pages that hold it. */
+const MAX_WORDS = 32;
+/** The index polls each minute. It is further behind only after the gateway was stopped or asleep. */
+const LONGEST_LAG = 90_000;
+
+const MAX_PARTIAL = 5;
 
 const searchRequest = z.strictObject({
   query: z.string().max(1000),
@@ -36,7 +42,7 @@ interface SearchHit extends Checked {
 export interface SearchReply {
   hits: SearchHit[];
   next_cursor: string | null;
-  index: { complete: boolean; ageSeconds: number };
+  index: { complete: boolean; ageSeconds: number; partial?: string[] };
 }
 
 class Search {
@@ -76,6 +82,15 @@ class Search {
       const relied = new Map([...refs, ...ranking.witnesses].map((ref) => [ref.id, ref]));
       const stands = await Promise.all([...relied.values()].map((ref) => this.confirm(ref)));
       if (stands.every(Boolean)) return refs;
+    }
+  }
+
+  /** Some of the visible pages that are too long for all of them to be searched. */
+  async partial(): Promise<string[]> {
+    for (;;) {
+      const refs = this.sight.overlong(MAX_PARTIAL);
+      const stands = await Promise.all(refs.map((ref) => this.confirm(ref)));
+      if (stands.every(Boolean)) return refs.map(({ id }) => id);
     }
   }
 
@@ -168,13 +183,17 @@ export function searchText(
     const { indexer, snapshots, clock } = services;
     const { query, limit, cursor } = validate(searchRequest, body, 'body');
     trace.detail = query;
-    if (queryWords(query).length === 0) throw invalid('The query holds no letters or digits. Give a word to look for.');
+    const words = queryWords(query).length;
+    if (words === 0) throw invalid('The query holds no letters or digits. Give a word to look for.');
+    if (words > MAX_WORDS)
+      throw invalid(`The query has ${words} different words, and takes ${MAX_WORDS}. Give the most telling ones.`);
     const cursorKey = (name: string): string => `text search ${JSON.stringify([agent.name, name, query])}`;
     const given = cursor ? snapshots.get(cursorKey(cursor)) : [];
     if (!given) throw invalid('This cursor has expired, or belongs to another query. Search again without it.');
 
     const opened = indexer.want();
-    if (!indexer.isCompleteFor(agent.grants)) await indexer.catchUp();
+    const isBehind = clock.now() - opened.listings.polledAt > LONGEST_LAG;
+    if (isBehind || !indexer.isCompleteFor(agent.grants)) await indexer.catchUp();
     const search = new Search(new AgentView(await gateway.visit(caller)), opened, query);
     // One more than is shown, so that a cursor never stands for hits that turn out to be hidden.
     const refs = await search.run(limit + 1, new Set(given));
@@ -184,6 +203,8 @@ export function searchText(
     if (next_cursor) snapshots.set(cursorKey(next_cursor), [...given, ...ids]);
     trace.objects = ids;
     const ageSeconds = Math.max(0, Math.round((clock.now() - opened.listings.polledAt) / 1000));
-    return { hits, next_cursor, index: { complete: indexer.isCompleteFor(agent.grants), ageSeconds } };
+    const partial = await search.partial();
+    const index = { complete: indexer.isCompleteFor(agent.grants), ageSeconds, ...(partial.length > 0 && { partial }) };
+    return { hits, next_cursor, index };
   });
 }

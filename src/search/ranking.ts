@@ -2,6 +2,7 @@
  * Ranks by the signs that a text carries: a word, a word in its title, a word that it repeats, two words side by side.
  * FTS5's own ranking is not used, since it weighs a word by its rarity in all pages, hidden ones included.
  */
+import { firstBytes, isFull, MAX_BODY_BYTES, MAX_CELLS_BYTES } from './bounds.ts';
 import { type OwnText, proseOf } from './own-text.ts';
 import { compoundsOf, queryWords, termsOf } from './words.ts';
 
@@ -9,9 +10,12 @@ import { compoundsOf, queryWords, termsOf } from './words.ts';
 const IN_TITLE = '_';
 const REPEATED = '__';
 const WHOLE_TITLE = '___';
+export const OVERLONG = '____';
 const REPEATS = 3;
-/** Folding spells one character out as up to 18, so the length is bounded after it. */
-const MAX_PROSE_LENGTH = 340_000;
+/** Folding spells one character out as up to 18, so the size is bounded after it. */
+const MAX_PROSE_BYTES = MAX_BODY_BYTES + 2 * MAX_CELLS_BYTES;
+/** A Durable Object takes no value over 2 MB. */
+const MAX_SIGNS_BYTES = 1_900_000;
 const WEIGHTS = { word: 1, inTitle: 1.5, startsTitleWord: 0.8, repeated: 0.3, pair: 0.4, wholeTitle: 2 };
 /** A hit must cover this share of what the best one covers of the query. */
 const LEAST_COVERAGE = 0.5;
@@ -39,14 +43,15 @@ function marked(prefix: string, terms: readonly string[]): string {
 /** What is indexed for a text, with a space around every term. */
 export function signsOf(text: OwnText): string {
   const title = termsOf(text.title);
-  const prose = termsOf(proseOf(text).normalize('NFKC').slice(0, MAX_PROSE_LENGTH));
+  const prose = termsOf(firstBytes(proseOf(text).normalize('NFKC'), MAX_PROSE_BYTES));
   const joined = (part: string): string[] => compoundsOf(part).map(({ term }) => term);
   const counts = new Map<string, number>();
   for (const term of prose) counts.set(term, (counts.get(term) ?? 0) + 1);
   const repeated = [...counts].filter(([, count]) => count >= REPEATS).map(([term]) => term);
-  const parts = [title.join(' '), WHOLE_TITLE + title.join(''), prose.join(' '), marked(IN_TITLE, title)];
-  parts.push(joined(`${text.title}\n${proseOf(text)}`).join(' '), marked(IN_TITLE, joined(text.title)));
-  return ` ${parts.join(' ')} ${marked(REPEATED, repeated)} `;
+  const parts = [isFull(text) ? OVERLONG : '', title.join(' '), WHOLE_TITLE + title.join(''), prose.join(' ')];
+  parts.push(marked(IN_TITLE, title), joined(`${text.title}\n${proseOf(text)}`).join(' '));
+  parts.push(marked(IN_TITLE, joined(text.title)), marked(REPEATED, repeated));
+  return ` ${firstBytes(parts.join(' '), MAX_SIGNS_BYTES)} `;
 }
 
 /** What `signsOf` holds for a text that carries the sign. */

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Ref } from '../access/ancestry.ts';
 import type { Grant } from '../access/grants.ts';
 import { NO_TEXT, type OwnText } from './own-text.ts';
-import { type Corpus, rank, type Sign, signsOf, spelling } from './ranking.ts';
+import { type Corpus, OVERLONG, rank, type Sign, signsOf, spelling } from './ranking.ts';
 import type { TextIndex } from './text-index.ts';
 
 /** A text that stands in for the filed one, for this caller only. */
@@ -80,6 +80,16 @@ export class Sight {
     const node = this.index.tree.find(id);
     const own = this.shown.get(id) ?? this.pending.texts[this.pending.positions.get(id) ?? -1];
     return own?.text ?? (node ? this.index.texts.get(node.key) : NO_TEXT);
+  }
+
+  /** The first of the filed texts in the grant that were cut to fit. */
+  overlong(limit: number): Ref[] {
+    const { tree, texts } = this.index;
+    return Array.from(texts.having({ phrase: OVERLONG }, tree.coverageOf(this.grants).isOpen))
+      .map((key) => tree.nodes[key] as Ref)
+      .filter(({ id }) => !this.dropped.has(id))
+      .slice(0, limit)
+      .map(({ kind, id }) => ({ kind, id }));
   }
 
   rank(query: string, limit: number): Ranking {

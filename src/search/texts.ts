@@ -2,35 +2,19 @@
 
 import { eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
-import { mapValues, sameJson } from '../notion/json.ts';
+import { sameJson } from '../notion/json.ts';
 import { damage } from '../store/failures.ts';
 import { searchTexts } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
+import { bounded } from './bounds.ts';
 import { NO_TEXT, type OwnText } from './own-text.ts';
 import { type Sign, signsOf } from './ranking.ts';
-
-/** Together they keep a row and its terms under a Durable Object's 2 MB, in any script. */
-const [MAX_TITLE_LENGTH, MAX_CELLS_LENGTH, MAX_BODY_LENGTH] = [2000, 40_000, 300_000];
 
 /** Only the lists of signs that this many texts carry are worth keeping. */
 const COMMON = 10_000;
 const ZERO = '0'.charCodeAt(0);
 
 type Statement<Row> = { get(values: { key: number }): Row | undefined };
-
-function bounded({ title, cells, body }: OwnText): OwnText {
-  let room = MAX_CELLS_LENGTH;
-  const cut = (cell: string): string => {
-    const kept = cell.slice(0, room);
-    room -= kept.length;
-    return kept;
-  };
-  return {
-    title: title.slice(0, MAX_TITLE_LENGTH),
-    cells: mapValues(cells, cut),
-    body: body.slice(0, MAX_BODY_LENGTH),
-  };
-}
 
 export class Texts {
   revision = 0;

@@ -18,7 +18,6 @@ const FILLERS = new Set(
   the their there this to was we were what when where which who why will with you your
   的 了 是 在 和 吗 什么 の は が を に で と も か へ です`.split(/\s+/),
 );
-const MAX_QUERY_WORDS = 16;
 
 const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
 const knownTerms = new LRUCache<string, string>({ max: 20_000 });
@@ -68,5 +67,5 @@ export function queryWords(query: string): string[][] {
     );
   const telling = words.filter((word) => !FILLERS.has(word.toLowerCase()));
   const terms = (telling.length > 0 ? telling : words).map(termsOf).filter((word) => word.length > 0);
-  return [...new Map(terms.map((word) => [word.join(' '), word])).values()].slice(0, MAX_QUERY_WORDS);
+  return [...new Map(terms.map((word) => [word.join(' '), word])).values()];
 }
