@@ -42,6 +42,20 @@ function columnsRead(formula: Column, schema: Schema, found: Set<Column> = new S
   return found;
 }
 
+/** Rollups that look only at whether there is a value. */
+const COUNTING = /^(count|count_values|(percent_)?(not_)?empty)$/;
+const REFERENCE = /\{\{notion:block_property:[^}]*\}\}|prop\("[^"\\]*"\)/g;
+const ARITHMETIC = new Set(
+  `length count filter map flat some every empty current sum min max mean median round floor ceil abs if ifs and or not
+  true false`.split(/\s+/),
+);
+
+/** Whether a formula that handles pages cannot turn one into its title, as `format`, `+` and most functions do. */
+function onlyCounts({ formula }: Column): boolean {
+  const rest = (formula?.expression ?? '').replace(REFERENCE, '@').replace(/\.\s*@\s*[=!]=\s*"[^"\\]*"/g, '');
+  return !/["'+]/.test(rest) && (rest.match(/\p{L}+/gu) ?? []).every((name) => ARITHMETIC.has(name));
+}
+
 export class Exposures {
   private readonly known = new Map<string, Promise<Map<string, ColumnAccess> | undefined>>();
 
@@ -80,10 +94,9 @@ export class Exposures {
     if (exposure === 'hidden') return { exposure, through };
     const rolled = propertyById(columns, settings.rollup_property_id);
     if (rolled && !isDerived(rolled)) return { exposure, through };
-    // A formula's result is bare text, in which the title of a hidden page cannot be told from the rest.
     const mayQuote =
-      rolled?.formula && [...columnsRead(rolled, columns)].some((read) => isText(read) || isDerived(read));
-    const isSafe = !(mayQuote && settings.function.startsWith('show_')) && (await this.allOpenFrom(target, new Set()));
+      rolled && !COUNTING.test(settings.function) && (await this.drawsOnText(rolled, columns, new Set()));
+    const isSafe = !mayQuote && (await this.allOpenFrom(target, new Set()));
     return { exposure: isSafe ? exposure : 'opaque', through };
   }
 
@@ -98,7 +111,37 @@ export class Exposures {
       return { exposure: reachesOut ? 'opaque' : 'open', reachesOut, reads };
     }
     const open = await Promise.all(relations.map((one) => one && this.allOpenFrom(one.data_source_id, new Set())));
-    return { exposure: open.every(Boolean) ? 'open' : 'opaque', reachesOut: true, reads };
+    const isSafe = open.every(Boolean) && !(await this.drawsOnText(column, schema, new Set()));
+    return { exposure: isSafe ? 'open' : 'opaque', reachesOut: true, reads };
+  }
+
+  /** Whether a column's value can depend on some text. Any text may spell out the title of a hidden page. */
+  private async drawsOnText(column: Column, schema: Schema, visited: Set<Column>): Promise<boolean> {
+    if (visited.has(column)) return false;
+    visited.add(column);
+    if (column.rollup) {
+      if (COUNTING.test(column.rollup.function)) return false;
+      const target = propertyById(schema, column.rollup.relation_property_id)?.relation?.data_source_id;
+      const columns = (await this.schemaOf(target ?? '')) ?? {};
+      const rolled = propertyById(columns, column.rollup.rollup_property_id);
+      return !rolled || this.drawsOnText(rolled, columns, visited);
+    }
+    if (!column.formula) return isText(column);
+    const own = [...columnsRead(column, schema)];
+    const handlesPages = own.some(({ relation, rollup }) => relation ?? rollup?.function.startsWith('show_'));
+    if (handlesPages && !onlyCounts(column)) return true;
+    for (const columns of handlesPages ? await this.reachableFrom(schema) : [schema])
+      for (const read of columnsRead(column, columns)) if (await this.drawsOnText(read, columns, visited)) return true;
+    return false;
+  }
+
+  private async reachableFrom(start: Schema): Promise<Set<Schema>> {
+    const schemas = new Set([start]);
+    for (const schema of schemas) {
+      const related = Object.values(schema).flatMap(({ relation }) => relation?.data_source_id ?? []);
+      for (const next of await Promise.all(related.map((id) => this.schemaOf(id)))) if (next) schemas.add(next);
+    }
+    return schemas;
   }
 
   private hasStrayReference(column: Column, schema: Schema): boolean {

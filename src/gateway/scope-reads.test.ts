@@ -58,7 +58,8 @@ const CASES = {
   search: () => [
     post('search', {}, 20),
     post('search', { query: SECRET }, 1),
-    post('search', { query: 'see' }, 1),
+    // Without a sort Notion promises no order, and titles that mention something hidden come last.
+    post('search', { query: 'see', sort: { timestamp: 'last_edited_time', direction: 'descending' } }, 1),
     post('search', { query: `Notes ${SECRET}` }, 1),
     post('search', { filter: { property: 'object', value: 'data_source' } }, 1),
   ],

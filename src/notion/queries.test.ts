@@ -164,7 +164,7 @@ it('filters and sorts pending rows as it does real ones', async () => {
   const [pending] = (await agent.ok('POST', `data_sources/${source}/query`, { filter: done })).results;
   expect(pending.properties).toMatchObject({
     unique_id: { unique_id: { number: null } },
-    rollup: { rollup: { array: [] } },
+    rollup: { rollup: { array: [{ title: [{ plain_text: 'two' }] }] } },
   });
   await approve();
   await check([...filters(one), ...COMPUTED]);

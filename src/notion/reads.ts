@@ -1,5 +1,6 @@
 /** How each read route is answered from a `Reader`, and how a write's reply is read back. */
 import { cutRelations, decodedId, propertyById, titleOf, withOnly } from './cells.ts';
+import { unshownIds } from './copies.ts';
 import { invalid, notFound } from './errors.ts';
 import type { Filter } from './filters.ts';
 import { compactId, parseId } from './ids.ts';
@@ -7,7 +8,6 @@ import { omit } from './json.ts';
 import { collect, listOf, PAGE_SIZE, pageOf, propertyItems } from './lists.ts';
 import type { Style } from './markdown/dialect.ts';
 import { renderMarkdown } from './markdown/render.ts';
-import { descendants } from './marks.ts';
 import type { Block, Comment, Database, DataSource, Fields, List, Page, User, View } from './model.ts';
 import type { Outcome, World } from './plan/draft.ts';
 import type { WriteRequest } from './plan/index.ts';
@@ -69,7 +69,7 @@ async function markdownOf(
 ): Promise<Fields> {
   const whole = await reader.tree(id);
   const tree = transcripts ? whole : withoutTranscripts(whole);
-  const unknown_block_ids = descendants(tree).flatMap((node) => (node.type === 'unsupported' ? node.id : []));
+  const unknown_block_ids = unshownIds(tree);
   return { object: 'page_markdown', id, markdown: renderMarkdown(tree, style), truncated: false, unknown_block_ids };
 }
 

@@ -64,6 +64,10 @@ function asOldDatabase(source: DataSource): Fields {
 function before2025(object: Fields): Fields {
   const old = object.object === 'data_source' ? asOldDatabase(object as DataSource) : omit(object, ['is_archived']);
   return mapObjects(old, (inner) => {
+    if (inner.type === 'icon' && isFields(inner.icon)) {
+      const url = `https://www.notion.so/icons/${inner.icon.name}_${inner.icon.color}.svg`;
+      return { type: 'external', external: { url } };
+    }
     const parent = inner as Partial<Parent>;
     return parent.type === 'data_source_id' ? { type: 'database_id', database_id: parent.database_id } : undefined;
   });

@@ -1,4 +1,5 @@
 import { propertyById, titleRuns } from '../notion/cells.ts';
+import { type Opens, withCopiesOpened } from '../notion/copies.ts';
 import { invalid, notFound } from '../notion/errors.ts';
 import { columnOf, conditionsOf, isListed, matches, titleScore } from '../notion/filters.ts';
 import { parentId } from '../notion/ids.ts';
@@ -77,8 +78,8 @@ export class Session implements Reader, Shelf {
     return this.workspace.users.get(id) ?? Promise.reject(notFound('user', id));
   }
 
-  async customEmoji(id: string): Promise<Fields> {
-    return this.workspace.emojis.get(id) ?? Promise.reject(notFound('custom emoji', id));
+  async customEmojis(): Promise<Fields[]> {
+    return [...this.workspace.emojis.values()];
   }
 
   async table({ data_source_id: id }: Parent): Promise<Table> {
@@ -93,23 +94,26 @@ export class Session implements Reader, Shelf {
     return this.childrenOf(id).map((child) => this.sight.block(child));
   }
 
-  async tree(id: string): Promise<KnownNode[]> {
-    const nodesUnder = (holder: string, isCopied: boolean): KnownNode[] =>
+  tree(id: string): Promise<KnownNode[]> {
+    const nodesUnder = (holder: string, around: string[], opens: Opens): KnownNode[] =>
       this.childrenOf(holder).map((child) => {
         const block = this.sight.block(child);
         const original = contentOf(block).synced_from?.block_id;
-        // A copy within a copy could lead back to itself.
         const closed =
           isChildObject(block.type) ||
           block.type === 'unsupported' ||
-          (isCopied && original !== undefined) ||
+          (original && !opens(original, around)) ||
           !this.sight.sees(original ?? block.id);
         return nodeOf(
           block,
-          block.has_children && !closed ? nodesUnder(block.id, isCopied || original !== undefined) : [],
+          block.has_children && !closed ? nodesUnder(block.id, around.concat(original ?? []), opens) : [],
         );
       });
-    return nodesUnder(id, false);
+    return withCopiesOpened(async (opens) => nodesUnder(id, [], opens));
+  }
+
+  async fullerTree(): Promise<undefined> {
+    return undefined;
   }
 
   async lineage(_kind: Kind, id: string): Promise<string[]> {
@@ -120,6 +124,11 @@ export class Session implements Reader, Shelf {
     const first = [...this.workspace.objects.values()].find((object) => object.discussion_id === id);
     if (!first || !this.sight.sees(first.id)) throw notFound('discussion', id);
     return first.parent;
+  }
+
+  /** The recordings show a second comment on a page joining the first. */
+  discussionOn({ page_id = '' }: Parent): string {
+    return (this.workspace.list('comments', page_id) as Comment[])[0]?.discussion_id ?? this.newId();
   }
 
   async templates(id: string): Promise<Template[]> {

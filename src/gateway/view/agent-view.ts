@@ -30,7 +30,7 @@ import type { Shelf, Upload } from '../../notion/uploads.ts';
 import { HELD_FILE_ORIGIN } from '../../notion/write-shape.ts';
 import type { ObjectKind, Source } from '../../upstream/source.ts';
 import type { Services } from '../services.ts';
-import { type Body, readBody } from './body.ts';
+import { type Body, hidesDetail, readBody, walkBody } from './body.ts';
 import { childrenListing, commentsListing } from './children.ts';
 import { Lens } from './lens.ts';
 import { meetingNotes } from './meetings.ts';
@@ -95,11 +95,8 @@ export class AgentView implements Reader, Shelf {
     return id === this.me.id ? (omit(this.me, ['request_id']) as User) : this.lens.source.user(id);
   }
 
-  async customEmoji(id: string): Promise<Fields> {
-    return (
-      (await collect((cursor) => this.lens.source.emojis(cursor))).find((emoji) => emoji.id === id) ??
-      Promise.reject(notFound('custom emoji', id))
-    );
+  customEmojis(): Promise<(Fields & { id: string })[]> {
+    return collect((cursor) => this.lens.source.emojis(cursor));
   }
 
   async table({ data_source_id: id }: Parent, row?: Page): Promise<Table> {
@@ -116,7 +113,7 @@ export class AgentView implements Reader, Shelf {
   async wholeCell(page: Page, propertyId: string): Promise<PropertyValue> {
     const { lens } = this;
     this.wholeCells.push({ page: page.id, property: propertyId });
-    const whole = await lens.redactor.page(await lens.replayedPage(await lens.raw('page', page.id), [propertyId]));
+    const whole = await lens.page(await lens.raw('page', page.id), [propertyId]);
     return propertyById(whole.properties, propertyId) ?? Promise.reject(notFound('property', propertyId));
   }
 
@@ -131,6 +128,14 @@ export class AgentView implements Reader, Shelf {
     return body.nodes;
   }
 
+  async fullerTree(id: string, blocks: readonly KnownNode[]): Promise<KnownNode[] | undefined> {
+    const body = this.bodies.get(id);
+    if (!body || !(await hidesDetail(this.lens, body, blocks))) return undefined;
+    const fuller = await walkBody(await this.pinnedAround(id), id);
+    this.bodies.set(id, fuller);
+    return fuller.nodes;
+  }
+
   async lineage(kind: Kind, id: string): Promise<string[]> {
     return (await this.lens.scope.lineage({ kind: kind as ObjectKind, id })).map((place) => place.id);
   }
@@ -143,6 +148,12 @@ export class AgentView implements Reader, Shelf {
     const ref = parent && refOf(parent);
     if (!ref || !(await this.lens.scope.sees(ref))) throw notFound('discussion', id);
     return parent;
+  }
+
+  discussionOn({ page_id }: Parent): string {
+    // The reply will show the discussion that is open on the page.
+    if (page_id && !this.lens.overlay.object(page_id)) this.lens.source.comments(page_id).catch(() => undefined);
+    return this.newId();
   }
 
   async templates(id: string): Promise<Template[]> {
@@ -217,7 +228,7 @@ export class AgentView implements Reader, Shelf {
   }
 
   async listEmojis(query: Paging & { name?: string }): Promise<List<Fields>> {
-    const all = await collect((cursor) => this.lens.source.emojis(cursor));
+    const all = await this.customEmojis();
     return pageOf(
       'custom_emoji',
       all.filter(({ name }) => name === (query.name ?? name)),

@@ -6,10 +6,13 @@
 import { childKind, type Ref } from '../../access/ancestry.ts';
 import { deniesBlocks } from '../../access/grants.ts';
 import { mentionsOf } from '../../access/redact.ts';
+import { type Opens, withCopiesOpened } from '../../notion/copies.ts';
 import { unlessMissing } from '../../notion/errors.ts';
+import { sameValue } from '../../notion/fields.ts';
+import { collect } from '../../notion/lists.ts';
 import { descendants, nodeOf } from '../../notion/marks.ts';
 import { type Block, type BlockContent, contentOf, type KnownNode } from '../../notion/model.ts';
-import type { ParsedPage } from '../../notion/placeholders.ts';
+import { BlockFinder, type ParsedPage } from '../../notion/placeholders.ts';
 import { isChildObject, listKey, replayContent, WHOLE } from '../../notion/replay.ts';
 import { rawChildren } from './children.ts';
 import type { Lens } from './lens.ts';
@@ -104,7 +107,10 @@ class BodyReader {
   readonly unredacted = new Map<string, KnownNode>();
   readonly upstream: KnownNode[] = [];
 
-  constructor(private readonly lens: Lens) {}
+  constructor(
+    private readonly lens: Lens,
+    private readonly opens: Opens,
+  ) {}
 
   async fromMarkdown(holder: string, parsed: readonly KnownNode[]): Promise<KnownNode[]> {
     const { lens } = this;
@@ -120,7 +126,7 @@ class BodyReader {
     return Promise.all(visible.map((node) => ('object' in node ? this.fromBlock(node as Block) : this.fromNode(node))));
   }
 
-  async fromBlocks(holder: string, isCopied: boolean = false): Promise<KnownNode[]> {
+  async fromBlocks(holder: string, around: readonly string[] = []): Promise<KnownNode[]> {
     const blocks: Block[] = [];
     let cursor: string | undefined;
     do {
@@ -128,7 +134,7 @@ class BodyReader {
       blocks.push(...batch.items);
       cursor = batch.next;
     } while (cursor);
-    return Promise.all(blocks.map((block) => this.fromBlock(block, isCopied)));
+    return Promise.all(blocks.map((block) => this.fromBlock(block, around)));
   }
 
   private fromNode(node: KnownNode): KnownNode | Promise<KnownNode> {
@@ -138,17 +144,21 @@ class BodyReader {
     return this.finish(node, holds ? this.fromMarkdown(node.id, node.children) : undefined);
   }
 
-  private fromBlock(block: Block, isCopied: boolean = false): KnownNode | Promise<KnownNode> {
+  private fromBlock(block: Block, around: readonly string[] = []): KnownNode | Promise<KnownNode> {
     const { overlay } = this.lens;
     if (!overlay.object(block.id)) this.upstream.push(nodeOf(block));
     const { synced_from } = contentOf(block);
     const holds = block.has_children || synced_from || overlay.placements.has(listKey('children', block.id));
-    // A copy within a copy stays closed: it could hold itself, or double the page at each level.
-    const isClosed = isChildObject(block.type) || block.type === 'unsupported' || (isCopied && synced_from);
+    const isClosed =
+      isChildObject(block.type) ||
+      block.type === 'unsupported' ||
+      (synced_from && !this.opens(synced_from.block_id, around));
     // The original of a synced copy may be out of sight, which leaves the copy empty.
     const children =
       holds && !isClosed
-        ? unlessMissing(this.fromBlocks(block.id, isCopied || Boolean(synced_from))).then((nodes) => nodes ?? [])
+        ? unlessMissing(this.fromBlocks(block.id, around.concat(synced_from?.block_id ?? []))).then(
+            (nodes) => nodes ?? [],
+          )
         : undefined;
     return this.finish(nodeOf(block), children);
   }
@@ -194,7 +204,34 @@ export async function readBody(
   const upstream = parsed && !needsIds && descendants(parsed.nodes);
   if (upstream && !upstream.some(namesOtherObjects))
     return { id, nodes: parsed.nodes, unredacted: new Map(), upstream, parsed };
-  const reader = new BodyReader(parsed ? lens : await pinned());
-  const nodes = await (parsed ? reader.fromMarkdown(id, parsed.nodes) : reader.fromBlocks(id));
-  return { id, nodes, unredacted: reader.unredacted, upstream: reader.upstream, parsed };
+  return parsed ? walkBody(lens, id, parsed) : walkBody(await pinned(), id);
+}
+
+/** Without `parsed`, block by block. */
+export function walkBody(lens: Lens, id: string, parsed?: ParsedPage): Promise<Body> {
+  return withCopiesOpened(async (opens) => {
+    const reader = new BodyReader(lens, opens);
+    const nodes = await (parsed ? reader.fromMarkdown(id, parsed.nodes) : reader.fromBlocks(id));
+    return { id, nodes, unredacted: reader.unredacted, upstream: reader.upstream, parsed };
+  });
+}
+
+/** Whether Notion holds more in the text of one of these blocks than its Markdown showed. */
+export async function hidesDetail({ source }: Lens, body: Body, blocks: readonly KnownNode[]): Promise<boolean> {
+  const real = new Map<string, KnownNode>();
+  const finder = new BlockFinder(body.id, async (holder) => {
+    const nodes = (await collect((cursor) => source.children(holder, cursor))).map((block) => nodeOf(block));
+    for (const node of nodes) real.set(node.id, node);
+    return nodes;
+  });
+  const parsed = new Map(body.upstream.map((node) => [node.id, node]));
+  const textOf = (node: KnownNode | undefined): unknown => node?.content.rich_text ?? node?.content.cells;
+  const differs = await Promise.all(
+    blocks.map(async ({ id }) => {
+      const locator = body.parsed?.locatorOf(id);
+      const found = locator && real.get((await finder.find(locator)) ?? '');
+      return found !== undefined && !sameValue(textOf(found), textOf(parsed.get(id)));
+    }),
+  );
+  return differs.includes(true);
 }

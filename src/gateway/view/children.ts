@@ -1,5 +1,5 @@
 /** A block's children and comments, as one agent sees them. */
-import { notFound } from '../../notion/errors.ts';
+import { hasStatus, notFound } from '../../notion/errors.ts';
 import { type Block, type Comment, contentOf, type List } from '../../notion/model.ts';
 import { listKey, WHOLE } from '../../notion/replay.ts';
 import type { Lens } from './lens.ts';
@@ -68,6 +68,23 @@ export function childrenListing(lens: Lens, id: string): Listing<Block> {
     show: (block) => lens.show(block),
     mayHide: async () => lens.scope.hidesUnder(await holderOf(lens, id)),
   };
+}
+
+/**
+ * Notion adds a comment on a page to the discussion that is open there. A pending comment keeps an id of its own for
+ * that, and only shows the other, so that it does not depend on an earlier comment's approval.
+ */
+export async function inOpenDiscussion(lens: Lens, comment: Comment): Promise<Comment> {
+  const page = comment.parent.page_id;
+  if (!page || !lens.overlay.object(comment.discussion_id)) return comment;
+  try {
+    const [first = comment] = (await commentsListing(lens, page).batch(undefined)).items;
+    return { ...comment, discussion_id: first.discussion_id };
+  } catch (error) {
+    // A token may be allowed to write comments and not to read them.
+    if (hasStatus(error, 403)) return comment;
+    throw error;
+  }
 }
 
 export function commentsListing(lens: Lens, id: string): Listing<Comment> {

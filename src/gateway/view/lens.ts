@@ -20,7 +20,8 @@ import {
 import { asBlock, listKey, place, type Stretch, WHOLE } from '../../notion/replay.ts';
 import { ANCESTRY_LIFETIME, type ObjectKind, type Source } from '../../upstream/source.ts';
 import type { Services } from '../services.ts';
-import { hasChildren } from './children.ts';
+import { hasChildren, inOpenDiscussion } from './children.ts';
+import { withRollups } from './new-rollups.ts';
 
 /** An agent may read the same thousands of pending rows again and again. */
 const reshaped = new WeakMap<Page, { columns: Schema | undefined; result: Page }>();
@@ -90,6 +91,11 @@ export class Lens {
     return (await this.withTrash(await this.redacted(raw))) as Object;
   }
 
+  /** The page as the agent sees it. The cells named in `whole` have all their entries. */
+  async page(raw: Page, whole: readonly string[] = []): Promise<Page> {
+    return this.redactor.page(await withRollups(this, await this.replayedPage(raw, whole)));
+  }
+
   /** The page with pending changes and nothing taken out. The cells named in `whole` have all their entries. */
   async replayedPage(raw: Page, whole: readonly string[] = []): Promise<Page> {
     const { overlay } = this;
@@ -141,13 +147,15 @@ export class Lens {
     const { overlay, redactor } = this;
     switch (raw.object) {
       case 'page':
-        return redactor.page(await this.replayedPage(raw));
+        return this.page(raw);
       case 'block':
         return this.block(overlay.replayed(raw));
       case 'database':
         return this.database(overlay.replayed(raw));
       case 'data_source':
         return redactor.dataSource(await this.dataSource(overlay.replayed(raw)));
+      case 'comment':
+        return redactor.mentions(await inOpenDiscussion(this, overlay.replayed(raw)));
       default:
         return redactor.mentions(overlay.replayed(raw));
     }

@@ -14,6 +14,7 @@ import type { Column, Page, Schema } from '../../notion/model.ts';
 import type { RowQuery } from '../../notion/reads.ts';
 import type { Edit } from '../../notion/replay.ts';
 import type { Lens } from './lens.ts';
+import { quotesRenamed } from './renames.ts';
 
 /** Up to this many changed rows are fetched one by one. Beyond it, reading through the table costs less. */
 export const FEW_ROWS = 8;
@@ -125,7 +126,7 @@ function notesOnComputed(overlay: Overlay, id: string, used: readonly Column[], 
   const computed = new Set(used.filter(({ formula, rollup }) => mayBeBehind && (formula ?? rollup)));
   return [...computed].map(
     ({ name }) =>
-      `Only Notion can compute "${name}", so it does not reflect your pending changes. Rows may be missing or out of order.`,
+      `Notion computes "${name}" only once your pending changes are saved. Until then, rows may be missing or out of order.`,
   );
 }
 
@@ -144,13 +145,17 @@ export async function planRows(lens: Lens, id: string, query: RowQuery): Promise
   ];
   const keys = terms.map(({ column, timestamp }) => keyOf(column, timestamp));
   const used = terms.flatMap(({ column }) => column ?? []);
-  const redacted = await redactedColumns(lens, id, used);
-  const plainColumns = !in_trash && redacted.length === 0 ? columns : undefined;
+  const [redacted, renamed] = await Promise.all([
+    redactedColumns(lens, id, used),
+    Promise.all(used.map((column) => isText(column) && quotesRenamed(lens, id, column, query))),
+  ]);
+  const misquoted = used.filter((_column, index) => renamed[index]).map((column) => column.id);
+  const plainColumns = !in_trash && redacted.length === 0 && !used.some(({ rollup }) => rollup) ? columns : undefined;
   const pending = overlay.remembered(`rows ${id} ${JSON.stringify([query, keys, plainColumns])}`, () =>
     pendingRows(overlay, id, query, new Set(keys), plainColumns),
   );
 
-  const isWrong = keys.map((key) => pending.outdated.has(key) || redacted.includes(key));
+  const isWrong = keys.map((key) => pending.outdated.has(key) || redacted.includes(key) || misquoted.includes(key));
   const filter = relax(query.filter, (one) => mayAskNotion(lens, one) && !isWrong[conditions.indexOf(one)]);
   const resort = bothSides || isWrong.includes(true, conditions.length);
   const notes = notesOnComputed(overlay, id, used, columns);

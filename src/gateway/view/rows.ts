@@ -6,7 +6,7 @@ import { toMinute } from '../../notion/dates.ts';
 import { unlessMissing } from '../../notion/errors.ts';
 import { conditionsOf, type FilterContext, isListed, matches, relax, TEXT_TYPES } from '../../notion/filters.ts';
 import { stableJson } from '../../notion/json.ts';
-import { badCursor } from '../../notion/lists.ts';
+import { badCursor, PAGE_SIZE } from '../../notion/lists.ts';
 import type { List, Page } from '../../notion/model.ts';
 import type { RowQuery } from '../../notion/reads.ts';
 import { listKey } from '../../notion/replay.ts';
@@ -15,6 +15,9 @@ import type { Lens } from './lens.ts';
 import { type Batch, batchOf, type Listing, nextOf } from './paginate.ts';
 import { interleave, isPage, type Order, type Row, type Sorted, sortedUnshown } from './row-order.ts';
 import { FEW_ROWS, mayAskNotion, planRows, type RowPlan } from './row-plan.ts';
+
+/** Starts the cursors of a list that has left rows out for its end. */
+const HELD_BACK = 'held back ';
 
 const isPresent = <Value>(value: Value | undefined): value is Value => value !== undefined;
 
@@ -66,10 +69,12 @@ class RowReader {
     this.planned ??= planRows(lens, id, query);
     const plan = await this.planned;
     this.placed ??= this.movers(plan);
-    const [upstream] = await Promise.all([this.ask(plan.asked, cursor), this.placed]);
-    const resort = plan.resort || (await this.sortsByHiddenText(upstream, plan));
-    const listed = resort ? await this.everything(plan) : upstream;
-    const batch = batchOf(await this.merged(listed, plan, resort), listed);
+    const start = cursor?.startsWith(HELD_BACK) ? cursor.slice(HELD_BACK.length) : cursor;
+    const [upstream] = await Promise.all([this.ask(plan.asked, start), this.placed]);
+    let batch: Batch<Row>;
+    if (plan.resort) batch = await this.sortedHere(plan);
+    else if (upstream && this.sortedTexts(plan).length > 0) batch = await this.sortedByText(upstream, plan, cursor);
+    else batch = batchOf(await this.merged(upstream, plan, false), upstream);
     return plan.notes.length > 0 ? { ...batch, notices: { ...batch.notices, postern: { notes: plan.notes } } } : batch;
   }
 
@@ -82,7 +87,9 @@ class RowReader {
   async mayHide(): Promise<boolean> {
     const { scope } = this.lens;
     const testsText = conditionsOf(this.query.filter).some((condition) => TEXT_TYPES.some((type) => type in condition));
-    return !scope.seesEverything && (testsText || scope.hidesUnder(this.id));
+    const plan = await this.planned;
+    const sortsText = plan !== undefined && this.sortedTexts(plan).length > 0;
+    return !scope.seesEverything && (testsText || sortsText || scope.hidesUnder(this.id));
   }
 
   /** Notion's cursors hold for one query, and the plan's can change between two pages. So each is tagged with its query. */
@@ -106,14 +113,54 @@ class RowReader {
     return last && { ...last, results };
   }
 
-  /** Whether Notion placed one of these rows by a text that the agent sees differently. */
-  private async sortsByHiddenText(upstream: List<Row> | undefined, { columns }: RowPlan): Promise<boolean> {
+  private async sortedHere(plan: RowPlan): Promise<Batch<Row>> {
+    const all = await this.everything({ ...plan, asked: { ...plan.asked, sorts: undefined } });
+    return batchOf(await this.merged(all, plan, true), all);
+  }
+
+  private sortedTexts({ columns }: RowPlan): string[] {
     const names = (this.query.sorts ?? []).map(({ property = '' }) => property);
-    const texts = names.filter((name) => isText(findProperty(columns, name)));
-    const pages = (upstream?.results ?? []).filter(isPage);
-    const cells = pages.flatMap((page) => texts.flatMap((name) => findProperty(page.properties, name) ?? []));
-    const differs = await Promise.all(cells.map(async (cell) => (await this.lens.redactor.mentions(cell)) !== cell));
-    return differs.includes(true);
+    return names.filter((name) => isText(findProperty(columns, name)));
+  }
+
+  /** The rows that Notion placed by a text that the agent sees differently. */
+  private async misplaced(rows: readonly Row[], plan: RowPlan): Promise<Page[]> {
+    const texts = this.sortedTexts(plan);
+    const differs = async (cell: object): Promise<boolean> => (await this.lens.redactor.mentions(cell)) !== cell;
+    const found = rows.filter(isPage).map(async (row) => {
+      const cells = texts.flatMap((name) => findProperty(row.properties, name) ?? []);
+      return (await Promise.all(cells.map(differs))).includes(true) ? [row] : [];
+    });
+    return (await Promise.all(found)).flat();
+  }
+
+  private async staying(rows: readonly Row[], { pending, recheck }: RowPlan): Promise<Row[]> {
+    const unmoved = rows.filter(({ id }) => !pending.movers.has(id));
+    return (await Promise.all(unmoved.map((row) => this.admitted(row, recheck)))).filter(isPresent);
+  }
+
+  /**
+   * Where Notion lists a row that mentions something hidden says how that title sorts. A short result is sorted here.
+   * That would take every row of a long one, so there such rows come last. Only visible rows count towards its length.
+   */
+  private async sortedByText(first: List<Row>, plan: RowPlan, cursor: string | undefined): Promise<Batch<Row>> {
+    let list = first;
+    const isShort = async (): Promise<boolean> =>
+      !cursor && (list.results.length < PAGE_SIZE || (await this.staying(list.results, plan)).length < PAGE_SIZE);
+    while (nextOf(list) && !this.lens.scope.seesEverything && (await isShort())) {
+      const more = (await this.ask(plan.asked, nextOf(list))) as List<Row>;
+      list = { ...more, results: [...list.results, ...more.results] };
+    }
+    const misplaced = new Set<Row>(await this.misplaced(list.results, plan));
+    if (misplaced.size > 0 && !nextOf(list) && (await isShort())) return this.sortedHere(plan);
+    const results = list.results.filter((row) => !misplaced.has(row));
+    const batch = batchOf(await this.merged({ ...list, results }, plan, false), list);
+    if (misplaced.size === 0 && !cursor?.startsWith(HELD_BACK)) return batch;
+    if (batch.next) return { ...batch, next: HELD_BACK + batch.next };
+    const held = await this.staying(await this.misplaced((await this.everything(plan))?.results ?? [], plan), plan);
+    const order = rowOrder(this.query.sorts, plan.columns);
+    const last = held.filter(isPage).sort((a, b) => order(a, b) || a.id.localeCompare(b.id));
+    return { ...batch, items: [...batch.items, ...last] };
   }
 
   /** The row as the agent sees it, if it belongs in the result. */
@@ -138,7 +185,7 @@ class RowReader {
       ({ property = '' }) => findProperty(row.properties, property) ?? [],
     );
     const cut = tested.filter((cell) => cell.has_more).map((cell) => cell.id);
-    const whole = cut.length > 0 ? await lens.redactor.page(await lens.replayedPage(raw, cut)) : row;
+    const whole = cut.length > 0 ? await lens.page(raw, cut) : row;
     return matches(whole, query.filter, { ...this.context, columns: (await this.planned)?.columns });
   }
 
@@ -175,8 +222,10 @@ class RowReader {
       ? sortedUnshown(this.lens.overlay, this.key, all, this.query, plan, this.context)
       : undefined;
     if (this.sorted) return interleave(this.sorted.rows, (await this.placed) ?? [], this.sorted.order, true);
-    const staying = all.filter(({ id }) => !movers.has(id) && !twins.has(id));
-    const admitted = (await Promise.all(staying.map((row) => this.admitted(row, plan.recheck)))).filter(isPresent);
+    const admitted = await this.staying(
+      all.filter(({ id }) => !twins.has(id)),
+      plan,
+    );
     const rows = resort
       ? [...admitted.filter(isPage).sort(order), ...admitted.filter((row) => !isPage(row))]
       : admitted;

@@ -7,6 +7,7 @@ import type { DataSource, List, Page } from '../../notion/model.ts';
 import type { SearchQuery } from '../../notion/reads.ts';
 import type { Lens } from './lens.ts';
 import { type Batch, batchOf, type Listing, nextOf } from './paginate.ts';
+import { foundByRenames } from './renames.ts';
 
 /** A narrow grant in a large workspace finds little in each of Notion's batches. This bounds what one call spends. */
 const MAX_BATCHES = 20;
@@ -16,7 +17,8 @@ const OTHER_SIDE = 'other side ';
 
 type Hit = Page | DataSource;
 /** One of Notion's results, or only the id of something with pending changes and, if its title is one of them, its score. */
-type Entry = Hit | { id: string; object?: undefined; score: number | undefined };
+type Entry = Hit | { id: string; object?: undefined; kind?: Hit['object']; score?: number };
+type Held = { id: string; kind: Hit['object'] };
 
 async function admitted(lens: Lens, raw: Hit, query: SearchQuery, recheck: boolean): Promise<Hit | undefined> {
   if (raw.object !== (query.filter?.value ?? raw.object) || !(await lens.scope.sees({ kind: raw.object, id: raw.id })))
@@ -29,10 +31,10 @@ async function admitted(lens: Lens, raw: Hit, query: SearchQuery, recheck: boole
     : undefined;
 }
 
-function fetchPending(lens: Lens, id: string): Promise<Hit | undefined> {
+function fetchPending(lens: Lens, id: string, known?: Hit['object']): Promise<Hit | undefined> {
   const edit = lens.overlay.edits.get(id).find((one) => one.kind === 'update');
   const kind = (lens.overlay.object(id)?.object ?? edit?.target) === 'data_source' ? 'data_source' : 'page';
-  return unlessMissing(lens.unguarded(kind, id));
+  return unlessMissing(lens.unguarded(known ?? kind, id));
 }
 
 /** The pending pages that Notion cannot list or would put elsewhere, most recently changed first. */
@@ -47,21 +49,36 @@ function pendingIds({ overlay }: Lens, query: SearchQuery): string[] {
   });
 }
 
-/**
- * Of several words, Notion puts the best match first. It ranked a title that mentions something hidden by words that
- * the agent may not see, so those go last, in an order that says nothing.
- */
-async function ranked(lens: Lens, entries: readonly Entry[], { query }: SearchQuery): Promise<Entry[]> {
+/** The best match first. An entry whose title mentions something hidden has no score, since Notion ranked it by that. */
+async function scored(lens: Lens, entries: readonly Entry[], { query }: SearchQuery): Promise<[Entry[], Hit[]]> {
+  const hidden: Hit[] = [];
   const scoreOf = async (entry: Entry): Promise<number> => {
     const raw = entry.object ? entry : await fetchPending(lens, entry.id);
     const title = raw ? titleRuns(raw) : [];
-    return (await lens.redactor.mentions(title)) === title ? titleScore(title, query) : -1;
+    const shown = await lens.redactor.mentions(title);
+    if (!entry.object || shown === title || lens.scope.seesEverything) return titleScore(shown, query);
+    hidden.push(entry);
+    return -1;
   };
-  const scored = entries.map((entry) => ({ entry, score: entry.object ? Number.NaN : (entry.score ?? Number.NaN) }));
-  const unknown = scored.filter(({ score }) => Number.isNaN(score));
+  const all = entries.map((entry) => ({ entry, score: entry.object ? Number.NaN : (entry.score ?? Number.NaN) }));
+  const unknown = all.filter(({ score }) => Number.isNaN(score));
   await Promise.all(unknown.map(async (one) => Object.assign(one, { score: await scoreOf(one.entry) })));
-  scored.sort((a, b) => b.score - a.score || (a.score < 0 ? a.entry.id.localeCompare(b.entry.id) : 0));
-  return scored.map(({ entry }) => entry);
+  const ranked = all.filter(({ score }) => score >= 0).sort((a, b) => b.score - a.score);
+  return [ranked.map(({ entry }) => entry), hidden];
+}
+
+/** Hits that Notion ranked by a hidden title come after all others, in an order that says nothing. */
+async function rankedBatch(
+  lens: Lens,
+  batch: Batch<Entry>,
+  query: SearchQuery,
+  earlier: readonly Held[],
+): Promise<[Batch<Entry>, Held[]]> {
+  const [items, hidden] = await scored(lens, batch.items, query);
+  const shown = await Promise.all(hidden.map((hit) => admitted(lens, hit, query, false)));
+  const held = [...earlier, ...shown.flatMap((hit) => (hit ? { id: hit.id, kind: hit.object } : []))];
+  if (batch.next) return [{ ...batch, items }, held];
+  return [{ ...batch, items: [...items, ...held.sort((a, b) => a.id.localeCompare(b.id))] }, []];
 }
 
 /**
@@ -99,22 +116,26 @@ export function searchListing(
     };
     return [new Set(found), found.map(entryFor)] as const;
   });
-  const batch = async (cursor: string | undefined): Promise<Batch<Entry>> => {
+  const batch = async (position: string | undefined): Promise<Batch<Entry>> => {
+    const [cursor, earlier = []] = JSON.parse(position ?? '[]') as [string?, Held[]?];
     const isAscending = query.sort?.direction === 'ascending';
     const leading = cursor || isAscending ? [] : pending;
-    const [upstream] = await Promise.all([
+    const [upstream, renamed] = await Promise.all([
       upstreamBatch(lens, query, cursor),
+      cursor ? [] : foundByRenames(lens, query),
       ...leading.slice(0, FEW_PAGES).map(({ id }) => fetchPending(lens, id)),
     ]);
     const twins = await lens.landedTwins('search', ids);
-    const hits = upstream.results.filter(({ id }) => !ids.has(id) && !twins.has(id));
+    const hits = [...upstream.results, ...renamed].filter(({ id }) => !ids.has(id) && !twins.has(id));
     const trailing = isAscending && !nextOf(upstream) ? pending.toReversed() : [];
     const entries = leading.concat(hits, trailing);
-    const isRanked = !query.sort && /\S\s+\S/.test(query.query ?? '');
-    return batchOf(isRanked ? await ranked(lens, entries, query) : entries, upstream);
+    const plain = batchOf(entries, upstream);
+    const isRanked = !query.sort && query.query?.trim();
+    const [result, held] = isRanked ? await rankedBatch(lens, plain, query, earlier) : [plain, []];
+    return { ...result, next: result.next && JSON.stringify([result.next, held]) };
   };
   const show = async (entry: Entry): Promise<Hit | undefined> => {
-    const raw = entry.object ? entry : await fetchPending(lens, entry.id);
+    const raw = entry.object ? entry : await fetchPending(lens, entry.id, entry.kind);
     return raw && admitted(lens, raw, query, !entry.object);
   };
   const mayHide = async (): Promise<boolean> => !lens.scope.seesEverything;

@@ -179,6 +179,8 @@ class Builder {
     const sections = children.flatMap((child) =>
       /^(?:thead|tbody|colgroup)$/.test(child.name) ? child.children : child,
     );
+    if (attributes.get('fit-page-width') === 'true' || sections.some((child) => child.attributes.has('width')))
+      this.reading.noteUnwritable('the width of a table or of its columns');
     const rows = sections.filter((child) => child.name === 'tr');
     const isCell = ({ name }: Element): boolean => name === 'td' || name === 'th';
     const strays = sections.flatMap((child) => {

@@ -33,7 +33,10 @@ class Differ {
   private readonly syncedEdits = new Set<string>();
   private syncedDepth = 0;
 
-  constructor(private readonly style: Style) {}
+  constructor(
+    private readonly style: Style,
+    private readonly notes: string[],
+  ) {}
 
   reading(): Reading {
     return new Reading(dialectOf(this.style));
@@ -96,6 +99,8 @@ class Differ {
 
   private pair(node: KnownNode, was: Shape, is: Shape): void {
     if (was.node.type === 'unsupported') return;
+    if ('width_ratio' in was.node.content && !('width_ratio' in is.node.content))
+      this.notes.push("Notion's API cannot unset a column's ratio, so it keeps its width. Give it another ratio.");
     const unchanged = was.own === is.own && node.content.type !== 'external';
     const content = unchanged ? {} : this.changes(node, was.node.content, is.node.content);
     const update = (): void => {
@@ -150,8 +155,9 @@ export function diffBlocks(
   parent: string,
   style: Style,
   rendered: string = renderMarkdown(before, style),
+  notes: string[] = [],
 ): BlockEdit[] {
-  const differ = new Differ(style);
+  const differ = new Differ(style, notes);
   const shapes = (nodes: readonly BlockNode[]): Shape[] => nodes.map((node) => differ.shaper.shape(node));
   const shown = readBlocks(rendered, differ.reading());
   const [head, tail] = shown.length === before.length ? untouchedEnds(shown, after) : [0, 0];

@@ -42,6 +42,18 @@ export function readFence(lines: Lines, reading: Reading): Element | undefined {
   return element('code', body, new Map([['language', (match[2] ?? match[4] ?? '').trim()]]));
 }
 
+/** The lines from the cursor on that are blank or indented by at least `indent`. */
+export function readIndentedCode(lines: Lines, indent: number, reading: Reading): Element {
+  const body: string[] = [];
+  for (; !lines.done && (!lines.text || lines.indent >= indent); lines.next())
+    body.push(outdent(lines.peek(0) ?? '', indent).text);
+  while (!trimEnd(body.at(-1) ?? 'end')) body.pop();
+  reading.quota?.spend('blocks');
+  // Notion's own Markdown always has a fence.
+  reading.doubt();
+  return element('code', body.join('\n'), new Map([['language', '']]));
+}
+
 export function startsMath(text: string): boolean {
   return text.startsWith('$$') && /^\$\$(?:[^$]+\$\$)?$/.test(trimEnd(text));
 }
@@ -82,8 +94,9 @@ export function startsTable(lines: Lines): boolean {
   return delimiters.length > 0 && delimiters.every((cell) => DELIMITER_CELL.test(cell));
 }
 
-export function readPipeTable(lines: Lines, isRow: () => boolean, { quota }: Reading): Element | undefined {
+export function readPipeTable(lines: Lines, isRow: () => boolean, reading: Reading): Element | undefined {
   if (!startsTable(lines)) return undefined;
+  const { quota } = reading;
   const row = (): Element => {
     const cells = splitRow(lines.text).map((cell) => element('td', cell));
     quota?.spend('blocks');
@@ -92,6 +105,7 @@ export function readPipeTable(lines: Lines, isRow: () => boolean, { quota }: Rea
     return element('tr', undefined, NO_ATTRIBUTES, cells);
   };
   const rows = [row()];
+  if (lines.text.includes('-:')) reading.noteUnwritable("the alignment of a table's columns");
   lines.next();
   while (lines.text.includes('|') && isRow()) rows.push(row());
   return element('table', undefined, new Map([['header-row', 'true']]), rows);

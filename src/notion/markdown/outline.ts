@@ -22,6 +22,7 @@ const ALERT = /^> ?\[!(note|tip|important|warning|caution)\][-+]?[ \t]*/i;
 const MAY_START_BLOCK = /^[-+*_#>`~$<!:\d]/;
 const INLINE_ONLY = new Set(['td', 'th', 'equation']);
 const KEEPS_SPACES = /^(?:p|h\d|quote|li|todo)$/;
+const CODE_INDENT = 4;
 const VOID = new Set(['col', 'hr']);
 const ALERTS = new Map([
   ['note', 'icon="ℹ️" color="blue_bg"'],
@@ -55,19 +56,28 @@ class Outliner {
     this.wraps = reading.dialect === 'v2';
   }
 
-  /** Reads blocks until a line is indented less than `minIndent` or an enclosing tag closes. */
-  blocks(minIndent: number): Element[] {
+  /** Reads blocks until a line is indented less than `minIndent` or an enclosing tag closes. Code is indented past `margin`. */
+  blocks(minIndent: number, margin: number = Infinity): Element[] {
     const { lines } = this;
     const found: Element[] = [];
     checkDepth(this.depth++);
     for (lines.skipBlankLines(); !lines.done && lines.indent >= minIndent && !this.closes(); lines.skipBlankLines()) {
-      if (lines.text[0] === '[' && this.defineReference(lines.text)) {
+      if (this.startsCode(margin)) found.push(leaves.readIndentedCode(lines, margin + CODE_INDENT, this.reading));
+      else if (lines.text[0] === '[' && this.defineReference(lines.text)) {
         this.reading.quota?.spend('blocks');
         lines.next();
       } else found.push(this.block());
     }
     this.depth -= 1;
     return found;
+  }
+
+  /** Tags, lists and fences nest at any indent, and so does all that is inside a tag. */
+  private startsCode(margin: number): boolean {
+    const { lines } = this;
+    if (!this.wraps || lines.indent < margin + CODE_INDENT || lines.open.length > 0 || this.openDivs > 0) return false;
+    if (trimEnd(lines.peek(-1) ?? '')) return false;
+    return !ITEM.test(lines.text) && !leaves.FENCE.test(lines.text) && !this.blockTag();
   }
 
   private closes(): boolean {
@@ -162,7 +172,7 @@ class Outliner {
     const found = hasText ? this.text(name, true) : element(name, '');
     if (task) found.attributes = new Map([...found.attributes, ['checked', String(task[1] !== ' ')]]);
     else if (number) found.attributes = new Map([...found.attributes, ['number', number]]);
-    found.children = this.blocks(indent + 1);
+    found.children = this.blocks(indent + 1, indent + marker.length);
     return found;
   }
 
@@ -183,7 +193,7 @@ class Outliner {
     while (lines.text[0] === '>' ? lines.indent >= indent : this.wraps && inner.at(-1) && this.continuesText(true)) {
       inner.push(lines.take().replace(/^> ?/, ''));
     }
-    const children = new Outliner(inner, reading, this.defineReference, this.depth).blocks(0);
+    const children = new Outliner(inner, reading, this.defineReference, this.depth).blocks(0, 0);
     if (!alert) return element('quote', undefined, NO_ATTRIBUTES, children);
     return element('callout', undefined, readAttributes(ALERTS.get(alert[1]?.toLowerCase() ?? '') ?? ''), children);
   }
@@ -237,5 +247,12 @@ class Outliner {
 
 export function outline(text: string, reading: Reading): Element[] {
   const lines = text.split('\n', reading.quota && MARKDOWN_LIMITS.lines + 1);
-  return new Outliner(lines, reading, referenceReader(text, reading.env), 0).blocks(0);
+  // A text that is indented as a whole is not code.
+  let margin = Infinity;
+  for (const line of lines) {
+    const { text: rest, indent } = outdent(line);
+    if (rest) margin = Math.min(margin, indent);
+    if (margin === 0) break;
+  }
+  return new Outliner(lines, reading, referenceReader(text, reading.env), 0).blocks(0, margin);
 }

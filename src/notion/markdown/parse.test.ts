@@ -34,7 +34,7 @@ describe.each(['v1', 'v2'] as const)('in %s', (dialect) => {
     ],
     [
       'a pipe table',
-      'a | b\n:-|-:\n1|2\n|3|`x\\|y`|\n|5|',
+      'a | b\n:-|--\n1|2\n|3|`x\\|y`|\n|5|',
       ['table', ['table_row: a|b', 'table_row: 1|2', 'table_row: 3|x|y', 'table_row: 5|']],
     ],
     ['a row wider than its header', '|a|\n|-|\n|1|2|', ['table', ['table_row: a|', 'table_row: 1|2']]],

@@ -24,6 +24,11 @@ export class Reading {
     this.doubt();
   }
 
+  /** The same for what Notion's own Markdown shows too, where it casts no doubt on the blocks. */
+  noteUnwritable(what: string): void {
+    this.found.add(`Notion's API cannot set ${what}; it is ignored.`);
+  }
+
   /** Records that the blocks may differ from those the text was made from. */
   doubt(): void {
     this.exact = false;

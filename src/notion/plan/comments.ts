@@ -5,6 +5,7 @@ import { stampsOf } from '../replay.ts';
 import { MAX_RUNS, splitRuns } from '../rich-text.ts';
 import type { NotionRequest } from '../routes.ts';
 import { asParent } from './blocks.ts';
+import { withCustomEmoji } from './custom-emoji.ts';
 import { type Draft, type Outcome, requireLive } from './draft.ts';
 import { storedFile, storedRuns } from './values.ts';
 
@@ -23,7 +24,8 @@ async function commentText(
   draft.notes.push(...notes);
   if (splitRuns(runs).length > MAX_RUNS)
     throw invalid('This is more than one comment can hold. Split it into several.');
-  return storedRuns(draft.world.resolveIds(runs), draft.world, existing);
+  const { rich_text = [] } = await withCustomEmoji({ rich_text: draft.world.resolveIds(runs) }, draft.world);
+  return storedRuns(rich_text, draft.world, existing);
 }
 
 async function commentParent(
@@ -51,7 +53,7 @@ export async function createComment({ body }: NotionRequest<'comments.create'>, 
     object: 'comment',
     id: world.newId(),
     parent,
-    discussion_id: body.discussion_id ?? world.newId(),
+    discussion_id: body.discussion_id ?? world.discussionOn(parent),
     ...{ created_time, last_edited_time, created_by },
     rich_text,
     display_name: {

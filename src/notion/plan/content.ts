@@ -18,17 +18,34 @@ import { mentionRun, plainText, textRun } from '../rich-text.ts';
 import type { NotionRequest } from '../routes.ts';
 import { withoutTranscripts } from '../transcripts.ts';
 import { asParent, blockUpdate, planRemoval } from './blocks.ts';
+import { addCustomEmoji, hasShortcode, withCustomEmoji } from './custom-emoji.ts';
 import { type Draft, type Outcome, requireLive } from './draft.ts';
 import { addTextAtRisk } from './link-mentions.ts';
 import { checkChildren, planAppend, storedContent, storedNodes } from './nodes.ts';
 import { planDatabaseUpdate } from './sole-source.ts';
 
 const TRANSCRIPT_TAG = /<(meeting-notes-section-)?transcript>/;
+const FRONT_MATTER = /^\uFEFF?---\r?\n([a-z_][\w-]*:.{0,10000}?)\r?\n---(?=\r?\n|$)/s;
 
-export function parsedContent(draft: Draft, markdown: string, style: Style = 'v1'): BlockNode[] {
+function parsedContent(draft: Draft, markdown: string, style: Style): BlockNode[] {
   const { nodes, notes } = parseMarkdown(markdown, style === 'plain' ? 'v2' : style, new Quota());
   draft.notes.push(...notes);
   return idsInText(markdown).size > 0 ? draft.world.resolveIds(nodes) : nodes;
+}
+
+/** Read as Markdown, it would be a divider and a heading. */
+function withFrontMatterFenced(draft: Draft, markdown: string): string {
+  const [, yaml] = FRONT_MATTER.exec(markdown) ?? [];
+  if (yaml === undefined || /^(?:\r?$|\s*```)/m.test(yaml)) return markdown;
+  draft.notes.push('Front matter is kept as a code block. Give the title and other values as "properties".');
+  return markdown.replace(FRONT_MATTER, () => `\`\`\`yaml\n${yaml}\n\`\`\``);
+}
+
+/** The blocks of Markdown that replaces nothing. */
+export async function newContent(draft: Draft, markdown: string, style: Style = 'v1'): Promise<BlockNode[]> {
+  const nodes = parsedContent(draft, withFrontMatterFenced(draft, markdown), style);
+  await addCustomEmoji(nodes, draft.world);
+  return nodes;
 }
 
 export function blankPage(draft: Draft, id: string, parent: Parent): Page {
@@ -142,7 +159,8 @@ async function planNodeUpdate(
   parent: Parent,
 ): Promise<void> {
   if (isChildObject(node.type)) return planRename(draft, node, content.title);
-  const changed = await storedContent(node.type, content, draft.world, node.content);
+  const written = node.type === 'code' ? content : await withCustomEmoji(content, draft.world, node.content);
+  const changed = await storedContent(node.type, written, draft.world, node.content);
   const replaced = mapValues(changed, (_value, key) => node.content[key] ?? null);
   const change = { fields: prefixed(CONTENT, changed), base: prefixed(CONTENT, replaced) };
   const update = blockUpdate(draft.stamp, node, parent, change);
@@ -155,8 +173,10 @@ function editsFor(draft: Draft, id: string, whole: KnownNode[], command: TextCom
   const hasTranscript = command.type === 'replace_content' && TRANSCRIPT_TAG.test(command.new_str);
   const before = hasTranscript ? whole : withoutTranscripts(whole);
   const rendered = renderMarkdown(before, style);
-  const after = parsedContent(draft, editText(rendered, command), style);
-  const edits = diffBlocks(before, after, id, style, rendered);
+  const edited = editText(rendered, command);
+  // A page that starts with a divider can look like front matter.
+  const after = parsedContent(draft, rendered.startsWith('---') ? edited : withFrontMatterFenced(draft, edited), style);
+  const edits = diffBlocks(before, after, id, style, rendered, draft.notes);
   if (!edits.some(({ kind }) => kind === 'remove')) return edits;
   // The review of a deletion shows all that goes with it.
   const wholeNodes = new Map(descendants(whole).map((node) => [node.id, node]));
@@ -165,19 +185,31 @@ function editsFor(draft: Draft, id: string, whole: KnownNode[], command: TextCom
   );
 }
 
+/** Markdown shows neither the styles inside code, nor whether `:name:` is an emoji. */
+function mayHoldMore(edit: BlockEdit): KnownNode[] {
+  return edit.kind !== 'insert' && (edit.node.type === 'code' || hasShortcode(edit.node.content)) ? [edit.node] : [];
+}
+
 export async function editPage({ id, body }: NotionRequest<'pages.edit'>, draft: Draft): Promise<Outcome> {
   const { world } = draft;
   const command = textCommand(body);
   const style = body.markdown_version ?? 'v1';
   const root: Parent = { type: 'page_id', page_id: id };
   const atAnEnd = command.type === 'insert_content' && !command.after;
-  const [page, whole] = await Promise.all([world.get('page', id), atAnEnd ? [] : world.tree(id)]);
+  const [page, read] = await Promise.all([world.get('page', id), atAnEnd ? [] : world.tree(id)]);
   requireLive(page);
   if (atAnEnd) {
-    await planContent(draft, root, { type: command.position ?? 'end' }, parsedContent(draft, command.content, style));
+    await planContent(
+      draft,
+      root,
+      { type: command.position ?? 'end' },
+      await newContent(draft, command.content, style),
+    );
     return { markdown: id };
   }
-  const edits = editsFor(draft, id, whole, command, style);
+  const planned = editsFor(draft, id, read, command, style);
+  const fuller = await world.fullerTree(id, planned.flatMap(mayHoldMore));
+  const [whole, edits] = fuller ? [fuller, editsFor(draft, id, fuller, command, style)] : [read, planned];
   const settings = body.update_content ?? body.replace_content ?? body.replace_content_range;
   const lostChildren = checkChildObjects(edits, settings?.allow_deleting_content ?? false);
 
@@ -199,6 +231,7 @@ export async function editPage({ id, body }: NotionRequest<'pages.edit'>, draft:
   for (const edit of edits) {
     if (edit.kind === 'update') await planNodeUpdate(draft, edit, parents.get(edit.node.id) ?? root);
     if (edit.kind !== 'insert') continue;
+    await addCustomEmoji(edit.nodes, world);
     const holder = holders.get(edit.parent);
     if (holder)
       checkChildren(

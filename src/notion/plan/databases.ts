@@ -8,6 +8,7 @@ import type { ColumnInput } from '../requests/columns.ts';
 import { plainText, textRun } from '../rich-text.ts';
 import type { NotionRequest } from '../routes.ts';
 import { soleSourceId } from '../versions.ts';
+import { blankView } from './blank-view.ts';
 import { ColumnWriter } from './columns.ts';
 import { type Draft, type Outcome, requireLive } from './draft.ts';
 import { checkNotInside, storedParent } from './pages.ts';
@@ -73,7 +74,8 @@ export async function createDatabase({ body }: NotionRequest<'databases.create'>
     columns as Record<string, ColumnInput>,
   );
   object.data_sources = [{ id: source.id, name: plainText(source.title) }];
-  draft.operations.push({ ...draft.stamp, kind: 'create', object, source, position: { type: 'end' } });
+  const view = blankView(draft, object.id, source.id);
+  draft.operations.push({ ...draft.stamp, kind: 'create', object, source, view, position: { type: 'end' } });
   writer.planFarSides();
   return { object: 'database', id: object.id };
 }
@@ -81,7 +83,8 @@ export async function createDatabase({ body }: NotionRequest<'databases.create'>
 export async function createSource({ body }: NotionRequest<'data_sources.create'>, draft: Draft): Promise<Outcome> {
   const database = requireLive(await draft.world.get('database', body.parent.database_id ?? ''));
   const [object, writer] = await newSource(draft, database, await storedLooks(body, draft.world), body.properties);
-  draft.operations.push({ ...draft.stamp, kind: 'create', object, position: { type: 'end' } });
+  const view = blankView(draft, database.id, object.id);
+  draft.operations.push({ ...draft.stamp, kind: 'create', object, view, position: { type: 'end' } });
   writer.planFarSides();
   return { object: 'data_source', id: object.id };
 }

@@ -10,15 +10,13 @@ import type { NotionRequest } from '../routes.ts';
 import { soleSourceId } from '../versions.ts';
 import { canBeWritten } from '../write-shape.ts';
 import { planRemoval, positionAfter } from './blocks.ts';
-import { blankPage, parsedContent, planContent, takeTitle } from './content.ts';
+import { blankPage, newContent, planContent, takeTitle } from './content.ts';
 import { type Draft, type Outcome, requireLive, type Table, type World } from './draft.ts';
 import { nodesFromInput } from './nodes.ts';
 import { CellWriter } from './properties.ts';
 import { storedLooks } from './values.ts';
 
 type CreateBody = NotionRequest<'pages.create'>['body'];
-
-const FRONT_MATTER = /^\uFEFF?---\r?\n[\w-]+:/;
 
 export async function storedParent(input: Parent | undefined, world: World): Promise<Parent> {
   if (!input || input.workspace) return { type: 'workspace', workspace: true };
@@ -82,10 +80,7 @@ export async function createPage({ body }: NotionRequest<'pages.create'>, draft:
   const nodes =
     body.markdown === undefined
       ? [...template.nodes, ...nodesFromInput(blocks ?? [])]
-      : parsedContent(draft, body.markdown, body.markdown_version);
-
-  if (FRONT_MATTER.test(body.markdown ?? ''))
-    draft.notes.push('Front matter is kept as text. Give the title and other values as "properties".');
+      : await newContent(draft, body.markdown, body.markdown_version);
 
   const page = blankPage(draft, world.newId(), parent);
   const writer = new CellWriter(draft, table, page);

@@ -1,7 +1,7 @@
 /** Rich text, icons and files, from the shape that is written to the shape that Notion then returns. */
 import { titleOf } from '../cells.ts';
 import { storedDate } from '../dates.ts';
-import { hasStatus, invalid } from '../errors.ts';
+import { hasStatus, invalid, notFound } from '../errors.ts';
 import { sameFiles, sameValue } from '../fields.ts';
 import { eachObject, pick } from '../json.ts';
 import type { Annotations, Fields, FileValue, Mention, RichText, User } from '../model.ts';
@@ -14,6 +14,10 @@ type MentionInput = NonNullable<RunInput['mention']> | Mention;
 function mentionKey(mention: MentionInput): string {
   const value = (mention as Fields)[mention.type] as Fields;
   return String(value.id ?? value.href ?? value.url ?? JSON.stringify(value));
+}
+
+async function customEmoji(world: World, id: string): Promise<Fields> {
+  return (await world.customEmojis()).find((emoji) => emoji.id === id) ?? Promise.reject(notFound('custom emoji', id));
 }
 
 async function storedMention(input: MentionInput, annotations: Annotations, world: World): Promise<RichText> {
@@ -31,7 +35,7 @@ async function storedMention(input: MentionInput, annotations: Annotations, worl
     return mentionRun({ type, date }, date.end ? `${date.start} → ${date.end}` : date.start, annotations);
   }
   if (type === 'custom_emoji') {
-    const emoji = await world.customEmoji(key);
+    const emoji = await customEmoji(world, key);
     return mentionRun({ type, custom_emoji: { ...emoji, id: key } }, `:${emoji.name}:`, annotations);
   }
   if (type === 'template_mention') {
@@ -90,7 +94,7 @@ export async function storedFile(input: FileInput | FileValue, world: World, exi
     return found;
   }
   if (input.type === 'custom_emoji')
-    return { type: input.type, custom_emoji: await world.customEmoji(mentionKey(input as Mention)) };
+    return { type: input.type, custom_emoji: await customEmoji(world, mentionKey(input as Mention)) };
   return pick(input, ['type', input.type]) as FileValue;
 }
 

@@ -1,12 +1,11 @@
 import { invalid } from '../errors.ts';
 import { columnOf, conditionsOf } from '../filters.ts';
-import { compactId, urlOf } from '../ids.ts';
 import { pick } from '../json.ts';
 import type { Database, Fields, View } from '../model.ts';
 import type { Create, Position } from '../operations.ts';
-import { stampsOf } from '../replay.ts';
 import type { NotionRequest } from '../routes.ts';
 import { rowOrder } from '../sorts.ts';
+import { blankView } from './blank-view.ts';
 import { positionAfter } from './blocks.ts';
 import { blankDatabase } from './databases.ts';
 import { type Draft, type Outcome, requireLive } from './draft.ts';
@@ -47,17 +46,9 @@ export async function createView({ body }: NotionRequest<'views.create'>, draft:
     checkedSettings(draft, body.data_source_id, body),
     homeOf(draft, body),
   ]);
-  const id = draft.world.newId();
   const object: View = {
-    object: 'view',
-    id,
-    parent: { type: 'database_id', database_id: home.id },
-    data_source_id: body.data_source_id,
-    name: body.name,
-    type: body.type,
-    ...stampsOf(draft.stamp),
-    url: `${urlOf(home.id)}?v=${compactId(id)}`,
-    ...{ filter: null, sorts: null, quick_filters: null, configuration: { type: body.type }, ...settings },
+    ...blankView(draft, home.id, body.data_source_id, body),
+    ...settings,
     ...(body.view_id && { dashboard_view_id: body.view_id }),
   };
   const after = body.position?.view_id && (await draft.world.get('view', body.position.view_id));
@@ -68,7 +59,7 @@ export async function createView({ body }: NotionRequest<'views.create'>, draft:
   const placing = pick(body, ['database_id', 'view_id', 'create_database', 'position', 'placement']);
   draft.operations.push({ ...draft.stamp, kind: 'create', object, position, settings: placing });
   if (createHome) draft.operations.push(createHome);
-  return { object: 'view', id };
+  return { object: 'view', id: object.id };
 }
 
 export async function updateView({ id, body }: NotionRequest<'views.update'>, draft: Draft): Promise<Outcome> {
