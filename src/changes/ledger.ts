@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, type SQL } from 'drizzle-orm';
+import { and, desc, eq, inArray, type SQL, sql } from 'drizzle-orm';
 import type { AuditEvent, AuditLog } from '../audit/audit.ts';
 import { invalid } from '../notion/errors.ts';
 import type { Operation } from '../notion/operations.ts';
@@ -10,7 +10,6 @@ import type { Delivery } from './calls/call.ts';
 import {
   type About,
   type Change,
-  idsIn,
   memoryOf,
   OPEN,
   objectsOf,
@@ -19,6 +18,7 @@ import {
   type Step,
   unsent,
 } from './change.ts';
+import { Naming } from './naming.ts';
 import { Overlay } from './overlay.ts';
 import { whyUnsendable } from './sendable.ts';
 
@@ -45,6 +45,9 @@ export class Ledger {
   private readonly weights = new WeakMap<Change, number>();
   /** By agent, the heap that its open changes take. */
   readonly memory = new Map<string, number>();
+  /** Made when it is first asked for. */
+  private naming: Naming | undefined;
+  private readonly insertStep: { run(values: Record<string, unknown>): unknown };
   private afterCommit: (() => void)[] | undefined;
   private lastCopied = 0;
 
@@ -53,6 +56,11 @@ export class Ledger {
     private readonly audit: AuditLog,
     private readonly clock: Clock,
   ) {
+    const slot = sql.placeholder;
+    this.insertStep = store.db
+      .insert(steps)
+      .values({ change: slot('change'), position: slot('position'), operation: slot('operation'), state: 'waiting' })
+      .prepare();
     this.reload();
   }
 
@@ -62,6 +70,7 @@ export class Ledger {
     this.openById.clear();
     this.overlays.clear();
     this.memory.clear();
+    this.naming = undefined;
     for (const change of this.select(inArray(changes.state, [...OPEN])).reverse()) this.keep(change);
     for (const change of [...before, ...this.open()]) this.announce(change);
     // Nothing tells a database from a copy of it that was put back.
@@ -102,13 +111,11 @@ export class Ledger {
 
   /** The steps of open changes that have not landed and that name any of these objects. */
   stepsNaming(ids: readonly string[]): Map<Step, Change> {
-    const found = new Map<Step, Change>();
-    for (const change of this.openById.values())
-      for (const step of change.steps) {
-        const named = step.state !== 'done' && idsIn(step.operation);
-        if (named && ids.some((id) => named.has(id))) found.set(step, change);
-      }
-    return found;
+    if (!this.naming) {
+      this.naming = new Naming();
+      for (const change of this.openById.values()) for (const step of change.steps) this.naming.add(change, step);
+    }
+    return this.naming.find(ids);
   }
 
   /** Newest first. Closed changes may not fit in memory together, so their steps are read at each use. */
@@ -193,10 +200,7 @@ export class Ledger {
         seq,
         steps: operations.map((operation, position) => ({ position, operation, state: 'waiting' })),
       };
-      for (const step of change.steps)
-        db.insert(steps)
-          .values({ change: id, ...step })
-          .run();
+      for (const { position, operation } of change.steps) this.insertStep.run({ change: id, position, operation });
       this.record(change, { via, action: about.route, verdict: 'staged', detail: about.summary });
       this.later(change, () => {
         this.keep(change);
@@ -236,7 +240,9 @@ export class Ledger {
         const isRewritten = next.operation !== undefined && next.operation !== step.operation;
         if (isRewritten) this.overlays.delete(change.agent);
         else if (next.state === 'done') this.dropFromOverlay(change.agent, step.operation);
+        this.naming?.delete(step);
         Object.assign(step, next);
+        if (this.openById.has(change.id)) this.naming?.add(change, step);
       });
     });
   }
@@ -282,11 +288,13 @@ export class Ledger {
     );
     this.openById.set(id, change);
     this.weights.set(change, weight);
+    for (const step of steps) this.naming?.add(change, step);
     this.memory.set(agent, (this.memory.get(agent) ?? 0) + weight);
   }
 
   private release(change: Change): void {
     const { id, agent } = change;
+    for (const step of change.steps) this.naming?.delete(step);
     if (this.openById.delete(id))
       this.memory.set(agent, (this.memory.get(agent) ?? 0) - (this.weights.get(change) ?? 0));
   }

@@ -4,7 +4,7 @@ import { nodeOf } from '../notion/marks.ts';
 import type { Operation } from '../notion/operations.ts';
 import { BlockFinder } from '../notion/placeholders.ts';
 import type { Source } from '../upstream/source.ts';
-import { type Change, type Step, unsent } from './change.ts';
+import type { Change, Step } from './change.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Swaps ids in an operation, but not in its locators, which speak of the page as it was. */
@@ -20,13 +20,9 @@ export function withIds(operation: Operation, ids: ReadonlyMap<string, string>):
  */
 export async function pinBlocks(page: string, ledger: Ledger, source: Source): Promise<void> {
   const unpinned = (): { change: Change; step: Step }[] =>
-    ledger
-      .open()
-      .flatMap((change) =>
-        unsent(change).flatMap((step) =>
-          step.operation.page === page && step.operation.locators ? { change, step } : [],
-        ),
-      );
+    [...ledger.stepsNaming([page])].flatMap(([step, change]) =>
+      step.operation.page === page && step.operation.locators ? { change, step } : [],
+    );
   const finder = new BlockFinder(page, async (id) =>
     (await collect((cursor) => source.children(id, cursor))).map((block) => nodeOf(block)),
   );

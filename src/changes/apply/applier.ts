@@ -4,8 +4,9 @@ import { storageFailure } from '../../store/failures.ts';
 import { UpstreamError } from '../../upstream/client.ts';
 import { type Change, isInDoubt, PASSED_ON, STALLED, type Step } from '../change.ts';
 import type { Ledger } from '../ledger.ts';
-import { type Claims, claimsOf, Queue } from './claims.ts';
+import { type Claims, claimsOf } from './claims.ts';
 import { type ApplyContext, Stall } from './context.ts';
+import { Queue } from './queue.ts';
 import { Run } from './run.ts';
 
 const ACTOR = 'postern';
@@ -46,7 +47,9 @@ export class Applier {
   private readonly running = new Set<Change>();
   /** Changes whose last try met a passing error, in the order of those tries. */
   private readonly interrupted = new Set<Change>();
-  private readonly claims = new WeakMap<Change, Claims & { waitsFor: number }>();
+  private readonly claims = new WeakMap<Change, Claims>();
+  /** Kept for as long as its changes only land. */
+  private queue: Queue | undefined;
   /** By the id of the change that waits. Kept for as long as it cannot have changed. */
   private blockers: Map<string, Change> | undefined;
   private cancelWake: (() => void) | undefined;
@@ -58,6 +61,7 @@ export class Applier {
     context.ledger.watch((change) => {
       if (change.connection !== context.connection) return;
       this.claims.delete(change);
+      if (this.upsetsQueue(change)) this.queue = undefined;
       if (this.blockers?.size || change.state === 'pending' || STALLED.includes(change.state))
         this.blockers = undefined;
       if (change.state === 'approved' && !this.cancelWake && !this.running.has(change)) this.wake();
@@ -100,46 +104,42 @@ export class Applier {
     return this.context.ledger.until(() => !senders.some(isSending), LONGEST_LIST_WAIT);
   }
 
+  private upsetsQueue(change: Change): boolean {
+    const { id, state } = change;
+    if (state === 'pending' || state === 'applied') return false;
+    return state !== 'approved' || this.queue?.find(id) !== change || this.context.ledger.findOpen(id) !== change;
+  }
+
   /** What to start now. Interrupted changes come last, so that a page on which Notion keeps failing starves no other. */
   private next(): Change[] {
     const room = this.context.upstream.client.budget.parallelWrites - this.running.size;
+    if (room <= 0) return [];
+    this.queue ??= this.lineUp();
     const ready = new Set<Change>();
     const fresh: Change[] = [];
-    for (const change of room > 0 ? this.ready() : []) {
+    for (const change of this.queue.ready()) {
+      if (this.running.has(change)) continue;
       ready.add(change);
       if (!this.interrupted.has(change) && fresh.push(change) === room) break;
     }
     return [...fresh, ...[...this.interrupted].filter((change) => ready.has(change))].slice(0, room);
   }
 
-  private *ready(): Generator<Change> {
+  private lineUp(): Queue {
     const { ledger, connection } = this.context;
-    const open = ledger.open().filter((change) => change.connection === connection);
+    const approved = ledger.open().filter((change) => change.connection === connection && change.state === 'approved');
     const queue = new Queue();
-    for (const change of this.running) queue.join(this.claimsOf(change));
     // A request that may still arrive goes before everything that it could be confused with, or overwrite.
-    const unfinished = new Set(open.filter((change) => change.state === 'approved' && isInDoubt(change)));
-    for (const change of unfinished) if (!this.running.has(change) && queue.join(this.claimsOf(change))) yield change;
-    const blocked = new Set<string>();
-    for (const change of open) {
-      if (this.running.has(change) || unfinished.has(change)) continue;
-      if (change.state !== 'approved' || change.about.needs.some((id) => blocked.has(id))) blocked.add(change.id);
-      else if (queue.join(this.claimsOf(change)) && this.waitsFor(change) === 0) yield change;
+    const started = new Set([...this.running, ...approved.filter(isInDoubt)]);
+    for (const change of new Set([...started, ...approved])) {
+      const needed = change.about.needs.filter((id) => ledger.findOpen(id));
+      if (!started.has(change) && !needed.every((id) => queue.find(id))) continue;
+      const claims = this.claims.get(change) ?? claimsOf(change, this.context.aliases);
+      // A change's ids become Notion's as what it needs lands.
+      if (needed.length === 0) this.claims.set(change, claims);
+      queue.join(change, claims);
     }
-  }
-
-  private waitsFor({ about }: Change): number {
-    return about.needs.filter((id) => this.context.ledger.findOpen(id)).length;
-  }
-
-  /** A change's ids become Notion's as what it needs lands, and its claims are then worked out again. */
-  private claimsOf(change: Change): Claims {
-    const waitsFor = this.waitsFor(change);
-    const known = this.claims.get(change);
-    if (known?.waitsFor === waitsFor) return known;
-    const claims = { ...claimsOf(change, this.context.aliases), waitsFor };
-    this.claims.set(change, claims);
-    return claims;
+    return queue;
   }
 
   private async apply(change: Change): Promise<void> {
@@ -153,6 +153,7 @@ export class Applier {
       this.interrupted.add(change);
     }
     this.running.delete(change);
+    if (change.state !== 'applied' || !this.queue?.leave(change)) this.queue = undefined;
     this.wake(this.hold ? RETRY_DELAY : 0);
     this.context.ledger.announce(change);
   }

@@ -58,19 +58,3 @@ export function claimsOf({ steps, about }: Change, aliases: Aliases): Claims {
     shared: [...holders, ...operations.flatMap(sharedClaims)],
   };
 }
-
-/** The claims of the changes that go first. */
-export class Queue {
-  private readonly exclusive = new Set<string>();
-  private readonly shared = new Set<string>();
-
-  /** Returns whether nothing ahead stands in the way. */
-  join({ exclusive, shared }: Claims): boolean {
-    const isFree =
-      !exclusive.some((key) => this.exclusive.has(key) || this.shared.has(key)) &&
-      !shared.some((key) => this.exclusive.has(key));
-    for (const key of exclusive) this.exclusive.add(key);
-    for (const key of shared) this.shared.add(key);
-    return isFree;
-  }
-}
