@@ -1,6 +1,6 @@
 /** A conflict in words: what the agent read, what Notion has now, and what the change would write. */
 import { PROPERTY } from '../notion/fields.ts';
-import { ANCHOR, BODY, GONE, IN_USE, UNSEEN } from './apply/clashes.ts';
+import { ANCHOR, BELOW, BODY, GONE, IN_USE, UNSEEN } from './apply/clashes.ts';
 import type { Change, Clash } from './change.ts';
 import { type Labels, labelOf, showField } from './display.ts';
 import { EDITED } from './served.ts';
@@ -18,6 +18,7 @@ const SITUATIONS = new Map<string, Omit<ClashItem, 'ours'>>([
   [EDITED, { label: 'The page', base: 'as the agent read it', theirs: 'edited since' }],
   [IN_USE, { label: 'What the undo removes', base: 'unused', theirs: 'used since' }],
   [UNSEEN, { label: 'The page', base: 'as the agent read it', theirs: 'this text was deleted since' }],
+  [BELOW, { label: 'Pages and rows inside it', base: 'as they were', theirs: '' }],
   [BODY, { label: 'Content', base: 'not there when the agent read it', theirs: '' }],
 ]);
 
@@ -30,7 +31,7 @@ const OVERRIDES = new Map([
 
 /** The text that a person wrote, for the situations that record it. */
 function quotedIn({ field, theirs }: Clash): string | null {
-  if (field === BODY) return (theirs as { text: string }).text;
+  if (field === BODY || field === BELOW) return (theirs as { text: string }).text;
   return field === UNSEEN ? (theirs as string | null) : null;
 }
 

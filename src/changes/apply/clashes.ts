@@ -7,6 +7,7 @@ import type { Clash } from '../change.ts';
 export const GONE = 'gone';
 export const ANCHOR = 'anchor';
 export const BODY = 'body';
+export const BELOW = 'below';
 export const UNSEEN = 'unseen';
 export const IN_USE = 'in use';
 

@@ -10,7 +10,7 @@ import { isPlaceholder } from '../../notion/placeholders.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Placed } from '../overlay.ts';
 import { EDITED, editedOf, isAsSeen } from '../served.ts';
-import { ANCHOR, type Found, flag, GONE, IN_USE, UNSEEN } from './clashes.ts';
+import { ANCHOR, BELOW, type Found, flag, GONE, IN_USE, UNSEEN } from './clashes.ts';
 import { namesakesOf } from './new-columns.ts';
 
 export interface Check {
@@ -42,7 +42,7 @@ function isWritten(ours: unknown, now: unknown): boolean {
 
 function fieldClashes({ fields, base }: Update, object: Placed, now: Fields, me: User): Found[] {
   const isUntouched = (key: string): boolean => {
-    if (key === IN_USE) return true;
+    if (key === IN_USE || key === BELOW) return true;
     if (key === EDITED) return editedOf(object).by === me.id || sameValue(base[key], editedOf(object));
     return isAsSeen(base[key], now[key]) || (key in fields && isWritten(fields[key], now[key]));
   };

@@ -3,10 +3,20 @@ import { optionsOf, propertyById, schemaFromCells } from '../../notion/cells.ts'
 import { COMPUTED_TYPES, PROPERTY, under } from '../../notion/fields.ts';
 import { comparable, isEmpty } from '../../notion/filters.ts';
 import { collect, isIncomplete } from '../../notion/lists.ts';
+import { FILE_TYPES } from '../../notion/markdown/media.ts';
 import { renderMarkdown } from '../../notion/markdown/render.ts';
 import { descendants, markOf } from '../../notion/marks.ts';
-import { type Column, contentOf, type KnownNode, type Page, type SelectOption, type User } from '../../notion/model.ts';
+import {
+  type Block,
+  type Column,
+  contentOf,
+  type KnownNode,
+  type Page,
+  type SelectOption,
+  type User,
+} from '../../notion/model.ts';
 import type { Update } from '../../notion/operations.ts';
+import { isChildObject } from '../../notion/replay.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Placed } from '../overlay.ts';
 import { editedOf } from '../served.ts';
@@ -18,13 +28,24 @@ export interface Contents {
   clashes: Found[];
 }
 
-async function checkBody({ removes }: Update, object: Placed, source: Source, me: User): Promise<Contents> {
+/** The ids of what a change made, for the check of its undo. */
+type Made = ReadonlySet<string> | undefined;
+
+/**
+ * A page's marks come from the agent's last read, which its own later edits are not part of. Those of an undo are of what
+ * its change made, but for subpages, and for files, which have moved to Notion since.
+ */
+function needsNoMark({ id, type }: Block, made: Made): boolean {
+  return !made || (made.has(id) && (isChildObject(type) || FILE_TYPES.has(type)));
+}
+
+async function checkBody({ removes }: Update, object: Placed, source: Source, me: User, made: Made): Promise<Contents> {
   const isEmptyBlock = object.object === 'block' && (!object.has_children || contentOf(object).synced_from);
   if (!removes || isEmptyBlock) return { inside: [], clashes: [] };
-  // A page's marks come from the agent's last read, which its own later edits are not part of.
   const ours = new Set<string>();
   const inside = await source.tree(object.id, (block) => {
-    if (object.object === 'page' && editedOf(block).by === me.id) ours.add(block.id);
+    if ((made || object.object === 'page') && editedOf(block).by === me.id && needsNoMark(block, made))
+      ours.add(block.id);
   });
   const known = new Set(removes.marks);
   const news = descendants(inside).filter((node) => !known.has(markOf(node)) && !ours.has(node.id));
@@ -75,7 +96,13 @@ async function isInUse(update: Update, object: Placed, source: Source, me: User)
   });
 }
 
-export async function checkContents(update: Update, object: Placed, source: Source, me: User): Promise<Contents> {
-  if (update.base[IN_USE] !== false) return checkBody(update, object, source, me);
+export async function checkContents(
+  update: Update,
+  object: Placed,
+  source: Source,
+  me: User,
+  made: Made,
+): Promise<Contents> {
+  if (update.base[IN_USE] !== false) return checkBody(update, object, source, me, made);
   return { inside: [], clashes: (await isInUse(update, object, source, me)) ? [flag(IN_USE, true)] : [] };
 }

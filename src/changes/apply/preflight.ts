@@ -8,7 +8,9 @@ import { isSent, type Operation, type SentOperation, type Update } from '../../n
 import { objectsCreatedBy } from '../../notion/replay.ts';
 import type { Source } from '../../upstream/source.ts';
 import { type Change, type Clash, type Journal, pointsAt, type Step, targetOf, unsent } from '../change.ts';
+import { writerOf } from '../readers.ts';
 import { siblingsOf } from './arrivals.ts';
+import { checkBelow } from './below.ts';
 import { type Check, checkTarget } from './conflicts.ts';
 import { type Contents, checkContents } from './contents.ts';
 import { type ApplyContext, freshSource, Stall, unlessRefused } from './context.ts';
@@ -54,12 +56,18 @@ export class Preflight {
   private readonly orders = new Map<string, string[]>();
   /** Blocks and pages that this run made, whose lists hold nothing but its own work. */
   private readonly made = new Set<string>();
+  /** For an undo: what the change that it takes back made. */
+  private readonly undoing: Set<string> | undefined;
 
   constructor(
     private readonly change: Change,
     private readonly context: ApplyContext,
     private readonly me: User,
-  ) {}
+  ) {
+    const undone = change.undoes ? context.ledger.find(change.undoes)?.steps : undefined;
+    this.undoing =
+      undone && new Set(undone.flatMap(({ operation }) => objectsCreatedBy(operation).map(({ id }) => id)));
+  }
 
   /** Finds the conflicts of a change with several steps before any of it lands. */
   async checkAhead(): Promise<void> {
@@ -100,20 +108,23 @@ export class Preflight {
     const { change, context } = this;
     let check: Inspection | undefined;
     for (let round = 0; !check || context.clock.now() - check.readAt > MAX_CHECK_AGE; round += 1) {
-      check = await this.inspect(step, freshSource(context), round < MAX_FULL_CHECKS ? undefined : check);
+      check = await this.inspect(step, freshSource(context), round < MAX_FULL_CHECKS ? undefined : check, round === 0);
       stopAt(at(step, check));
       await checkGrant(change, step, context);
     }
     return check;
   }
 
-  private async inspect(step: Step, source: Source, known?: Contents): Promise<Inspection> {
+  /** `isDeep` also looks into subpages and rows, which can take too many requests to repeat. */
+  private async inspect(step: Step, source: Source, known?: Contents, isDeep: boolean = true): Promise<Inspection> {
     const operation = step.operation as SentOperation;
     const target = await checkTarget(operation, source, this.me);
     const readAt = this.context.clock.now();
     if (operation.kind !== 'update' || !target.object || target.satisfied) return { ...target, inside: [], readAt };
-    const { inside, clashes } = known ?? (await checkContents(operation, target.object, source, this.me));
-    return { ...target, inside, clashes: [...target.clashes, ...clashes], readAt };
+    const { inside, clashes } = known ?? (await checkContents(operation, target.object, source, this.me, this.undoing));
+    const seen = this.context.served.by(writerOf(this.change));
+    const below = isDeep ? await checkBelow(operation, target.object, source, this.me, seen) : [];
+    return { ...target, inside, clashes: [...target.clashes, ...clashes, ...below], readAt };
   }
 
   private async siblingsOf(step: Step): Promise<string[] | undefined> {
