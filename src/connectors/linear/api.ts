@@ -6,6 +6,7 @@ import { type Output, UsageError } from '../connector.ts';
 import { operation, type Reading } from '../remote-operation.ts';
 import { post, type Reply } from './client.ts';
 import { parseDocument, planOf, type Variables } from './document.ts';
+import { MOST_PAGES } from './paging.ts';
 import { checkedQuery, withoutTwins } from './queries.ts';
 
 interface Page {
@@ -13,7 +14,6 @@ interface Page {
   pageInfo: { hasNextPage?: boolean; endCursor?: string | null };
 }
 
-const MOST_PAGES = 20;
 const LITERAL = /^(true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?)$/;
 
 function variablesOf(args: Arguments): Variables {

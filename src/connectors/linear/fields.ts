@@ -28,6 +28,8 @@ interface IssueField {
   valueOf(raw: unknown): Value;
 }
 
+/** How many of an issue's labels Linear lists. Its `labelIds` has them all. */
+const LISTED_LABELS = 50;
 const PRIORITIES = ['No priority', 'Urgent', 'High', 'Medium', 'Low'];
 
 function plain(raw: unknown): Value {
@@ -76,11 +78,19 @@ export function selectionOf(field: FieldName): string {
 }
 
 export function issueSelection(fields: readonly FieldName[] = FIELD_NAMES): string {
-  return `id identifier url updatedAt ${fields.map(selectionOf).join(' ')}`;
+  return `id identifier url updatedAt labelIds ${fields.map(selectionOf).join(' ')}`;
+}
+
+/** Labels that are known only from `labelIds` go by their ids. */
+function withAllLabels(issue: Record<string, unknown>): Record<string, unknown> {
+  const { labelIds, labels: listed } = issue as { labelIds?: string[]; labels?: { nodes: Named[] } };
+  if (!labelIds || (listed && listed.nodes.length < LISTED_LABELS)) return issue;
+  return { ...issue, labels: { nodes: [...labelIds.map((id) => ({ id, name: id })), ...(listed?.nodes ?? [])] } };
 }
 
 /** Those of the fields that the reply holds. */
-export function valuesOf(issue: Record<string, unknown>, fields: readonly FieldName[] = FIELD_NAMES): Values {
+export function valuesOf(reply: Record<string, unknown>, fields: readonly FieldName[] = FIELD_NAMES): Values {
+  const issue = withAllLabels(reply);
   const held = fields.filter((field) => issue[FIELDS[field].name] !== undefined);
   return Object.fromEntries(held.map((field) => [field, FIELDS[field].valueOf(issue[FIELDS[field].name])]));
 }

@@ -8,17 +8,16 @@ import { operation, type Work } from '../remote-operation.ts';
 import { ask } from './client.ts';
 import { FIELD_NAMES, type FieldName, type Issue, issueSelection, valuesOf } from './fields.ts';
 import { type Filter, matching } from './lookups.ts';
+import { MOST_PAGES, PAGE_INFO, type Page, pages } from './paging.ts';
 
-interface Found {
-  nodes: Issue[];
-  pageInfo: { hasNextPage: boolean; endCursor: string | null };
-}
+type Found = Page<Issue>;
 
-const PAGE_SIZE = 50;
-const MOST_ISSUES = 1000;
+const DEFAULT_LIMIT = 50;
+/** With their labels, more would pass Linear's limit on a query's complexity. */
+const PAGE_SIZE = 100;
 const COLUMNS: FieldName[] = ['stateId', 'priority', 'assigneeId', 'labelIds', 'title'];
 const LISTED = FIELD_NAMES.filter((name) => name !== 'description');
-const FOUND = `nodes { ${issueSelection(LISTED)} } pageInfo { hasNextPage endCursor }`;
+const FOUND = `nodes { ${issueSelection(LISTED)} } ${PAGE_INFO}`;
 const SHARED = {
   variables: '$filter: IssueFilter, $first: Int, $after: String, $archived: Boolean',
   arguments: 'filter: $filter, first: $first, after: $after, includeArchived: $archived',
@@ -85,21 +84,18 @@ function filterOf(args: Arguments, isMine: boolean): Filter {
   return and.length > 0 ? { and } : {};
 }
 
-async function fetchIssues(link: Link, query: string, variables: object, limit: number): Promise<Found> {
-  const nodes: Issue[] = [];
-  let pageInfo: Found['pageInfo'] = { hasNextPage: true, endCursor: null };
-  for (let asked = 0; asked < limit && pageInfo.hasNextPage; asked += PAGE_SIZE) {
-    const page = { first: Math.min(PAGE_SIZE, limit - asked), after: pageInfo.endCursor };
-    const { found } = await ask<{ found: Found }>(link, query, { ...variables, ...page });
-    nodes.push(...found.nodes);
-    pageInfo = found.pageInfo;
-  }
-  return { nodes, pageInfo };
+function fetchIssues(link: Link, query: string, variables: object, limit: number): Promise<Found> {
+  return pages(async (cursor, count) => {
+    const page = { first: Math.min(PAGE_SIZE, limit - count), after: cursor };
+    return (await ask<{ found: Found }>(link, query, { ...variables, ...page })).found;
+  }, limit);
 }
 
 function listing(args: Arguments, isMine: boolean): Work {
   const isUnlimited = ['0', 'all'].includes(args.last('--limit') ?? '');
-  const limit = isUnlimited ? MOST_ISSUES : (wholeNumber(args, '--limit', MOST_ISSUES) ?? PAGE_SIZE);
+  const limit = isUnlimited
+    ? Number.POSITIVE_INFINITY
+    : (wholeNumber(args, '--limit', MOST_PAGES * PAGE_SIZE) ?? DEFAULT_LIMIT);
   const sort = SORTS.get(args.last('--sort') ?? 'priority');
   if (!sort) throw new UsageError("'--sort' takes priority or manual");
   const term = args.last('--search');

@@ -2,6 +2,7 @@
 import { type Link, RemoteError } from '../../changes/calls/remote.ts';
 import { ask } from './client.ts';
 import { type Issue, issueSelection, type Named } from './fields.ts';
+import { PAGE_INFO, type Page, pages } from './paging.ts';
 
 export type Filter = Record<string, unknown>;
 
@@ -44,8 +45,9 @@ export function matching(noun: Noun, reference: string): Filter {
 
 export async function findAll<Found = Named>(link: Link, noun: Noun, filter: Filter): Promise<Found[]> {
   const [collection, filterType, parts] = COLLECTIONS[noun];
-  const query = `query ($filter: ${filterType}) { found: ${collection}(filter: $filter, first: 250) { nodes { ${parts} } } }`;
-  return (await ask<{ found: { nodes: Found[] } }>(link, query, { filter })).found.nodes;
+  const query = `query ($filter: ${filterType}, $after: String) { found: ${collection}(filter: $filter, first: 250, after: $after) { nodes { ${parts} } ${PAGE_INFO} } }`;
+  return (await pages(async (after) => (await ask<{ found: Page<Found> }>(link, query, { filter, after })).found))
+    .nodes;
 }
 
 export async function findOne<Found = Named>(

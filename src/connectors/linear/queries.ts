@@ -78,7 +78,8 @@ function check({ name: { value: name }, alias }: FieldNode, place: Place): void 
 function twinOf(selection: SelectionNode, isThrifty: boolean): FieldNode[] {
   const twin = selection.kind === 'Field' && TWINS.get(selection.name.value);
   if (!twin) return [];
-  return [{ ...(isThrifty && twin.name.value === 'labels' ? LABEL_IDS : twin), directives: selection.directives }];
+  const twins = twin.name.value === 'labels' ? [LABEL_IDS, ...(isThrifty ? [] : [twin])] : [twin];
+  return twins.map((one) => ({ ...one, directives: selection.directives }));
 }
 
 /** The query to send. Each writable field of an issue is asked for a second time, in the shape that a write's base has. */
@@ -104,7 +105,6 @@ export function withoutTwins(value: unknown, saw: Reading['saw']): unknown {
   const twins = Object.fromEntries(
     entries.flatMap(([key, item]) => (key.startsWith(OWN) ? [[key.slice(OWN.length), item]] : [])),
   );
-  if (Array.isArray(twins.labelIds)) twins.labels = { nodes: twins.labelIds.map((id) => ({ id, name: id })) };
   if (typeof twins.id === 'string') saw(twins.id, valuesOf(twins));
   const asked = entries.filter(([key]) => !key.startsWith(OWN));
   return Object.fromEntries(asked.map(([key, item]) => [key, withoutTwins(item, saw)]));

@@ -1,23 +1,23 @@
 /** `linear whoami`, `team list` and `issue view`. */
+import type { Link } from '../../changes/calls/remote.ts';
 import { json, tsv } from '../output.ts';
 import { operation } from '../remote-operation.ts';
-import { viewerOf } from './client.ts';
+import { ask, viewerOf } from './client.ts';
 import { FIELD_NAMES, FIELDS, type Issue, valuesOf } from './fields.ts';
 import { findAll, findIssue } from './lookups.ts';
+import { PAGE_INFO, type Page, pages } from './paging.ts';
 
-interface Comments {
-  nodes: {
-    id: string;
-    body: string;
-    createdAt: string;
-    user: { name: string } | null;
-    parent: { id: string } | null;
-  }[];
-  pageInfo: { hasNextPage: boolean };
-}
+type Comments = Page<{
+  id: string;
+  body: string;
+  createdAt: string;
+  user: { name: string } | null;
+  parent: { id: string } | null;
+}>;
 
-const COMMENTS =
-  'comments(first: 100) { nodes { id body createdAt user { name } parent { id } } pageInfo { hasNextPage } }';
+const COMMENTS = `{ nodes { id body createdAt user { name } parent { id } } ${PAGE_INFO} }`;
+const FIRST_COMMENTS = `comments(first: 250) ${COMMENTS}`;
+const MORE_COMMENTS = `query ($id: String!, $after: String) { issue(id: $id) { comments(first: 250, after: $after) ${COMMENTS} } }`;
 
 export const whoami = operation({
   commands: ['auth whoami', 'whoami'],
@@ -54,6 +54,13 @@ export const listTeams = operation({
   }),
 });
 
+function allComments(link: Link, { id, comments }: Issue): Promise<Comments> {
+  return pages(async (after) => {
+    const issue = after ? (await ask<{ issue: Issue }>(link, MORE_COMMENTS, { id, after })).issue : { comments };
+    return issue.comments as Comments;
+  });
+}
+
 function commentSections({ nodes }: Comments): string[] {
   const oldestFirst = nodes.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   const sections = oldestFirst.map(({ id, body, createdAt, user, parent }) => {
@@ -83,13 +90,10 @@ export const viewIssue = operation({
   required: ['ISSUE'],
   parse: (args) => ({
     async read({ link, saw }) {
-      const issue = await findIssue(link, args.words[0] ?? '', args.has('--no-comments') ? '' : COMMENTS);
-      const comments = issue.comments as Comments | undefined;
+      const issue = await findIssue(link, args.words[0] ?? '', args.has('--no-comments') ? '' : FIRST_COMMENTS);
+      const comments = issue.comments ? await allComments(link, issue) : undefined;
       saw(issue.id, valuesOf(issue));
-      return {
-        stdout: args.has('--json') ? json(issue) : issueText(issue, comments),
-        stderr: comments?.pageInfo.hasNextPage ? 'Only 100 comments are shown. "linear api" can read the rest.\n' : '',
-      };
+      return { stdout: args.has('--json') ? json({ ...issue, comments }) : issueText(issue, comments) };
     },
   }),
 });
