@@ -1,5 +1,6 @@
 import { PROPERTY } from '../notion/fields.ts';
 import type { Operation } from '../notion/operations.ts';
+import type { Call } from './calls/call.ts';
 
 /** The kinds of thing that a change can do, as rules and reviews name them. */
 export const KINDS = ['create', 'text', 'properties', 'comment', 'view', 'trash', 'move', 'schema'] as const;
@@ -7,6 +8,9 @@ export type ChangeKind = (typeof KINDS)[number];
 
 /** A rule covers these only if it names them. */
 export const RISKY_KINDS: readonly ChangeKind[] = ['trash', 'move', 'schema'];
+
+/** Those that a change to another service can have. */
+export const CALL_KINDS: readonly ChangeKind[] = ['create', 'properties', 'comment', 'move'];
 
 const OF_OBJECT = {
   page: 'properties',
@@ -40,6 +44,13 @@ export function kindsOf(operation: Operation, made: ReadonlySet<string>): Change
     default:
       return ['schema'];
   }
+}
+
+export function kindsOfCall({ kind, fields, places = [] }: Call): ChangeKind[] {
+  if (kind !== 'update') return [kind];
+  if (places.length < 2) return ['properties'];
+  // One field is the move itself.
+  return Object.keys(fields).length > 1 ? ['move', 'properties'] : ['move'];
 }
 
 export function madeBy(operations: readonly Operation[]): Set<string> {

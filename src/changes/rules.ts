@@ -12,14 +12,17 @@ import { type Clock, isUnexpired } from '../runtime.ts';
 import { passes, rules } from '../store/schema.ts';
 import { shortId } from '../store/short-id.ts';
 import type { Store } from '../store/store.ts';
-import { type ChangeKind, kindsOf, madeBy, RISKY_KINDS } from './kinds.ts';
+import type { Call } from './calls/call.ts';
+import { type ChangeKind, kindsOf, kindsOfCall, madeBy, RISKY_KINDS } from './kinds.ts';
 
 const HOUR = 3_600_000;
 
 /** Approves the changes that meet every condition it sets. */
 export interface Rule {
+  /** Without it, Notion. */
+  service?: string;
   agent?: string;
-  within?: Target;
+  within?: Pick<Target, 'id' | 'title'>;
   /** Without it, every kind but the risky ones. */
   kinds?: ChangeKind[];
   /** With it, only updates of these properties, by name. */
@@ -54,16 +57,24 @@ function setsOnly(properties: readonly string[], operation: Operation): boolean 
   return Object.keys(fields).every((field) => field.startsWith(PROPERTY) && properties.includes(names[field] ?? ''));
 }
 
-function covers(
-  { agent, within, kinds, properties }: Rule,
-  { operations, lineages, agent: proposer }: Proposal,
-): boolean {
-  if (agent !== undefined && agent !== proposer) return false;
+function allows({ kinds }: Rule, wanted: readonly ChangeKind[]): boolean {
+  return wanted.every((kind) => (kinds ? kinds.includes(kind) : !RISKY_KINDS.includes(kind)));
+}
+
+function covers(rule: Rule, { operations, lineages }: Proposal): boolean {
+  const { within, properties } = rule;
   if (within && within.id !== WORKSPACE && !lineages.every((lineage) => lineage.includes(within.id))) return false;
   if (properties && !operations.every((operation) => setsOnly(properties, operation))) return false;
   const made = madeBy(operations);
-  const allows = (kind: ChangeKind): boolean => (kinds ? kinds.includes(kind) : !RISKY_KINDS.includes(kind));
-  return operations.every((operation) => kindsOf(operation, made).every(allows));
+  return operations.every((operation) => allows(rule, kindsOf(operation, made)));
+}
+
+function coversCall(rule: Rule, call: Call): boolean {
+  const { within, properties } = rule;
+  if (within && !call.places?.every(({ id }) => id === within.id)) return false;
+  const labels = Object.values(call.fields).map(({ label }) => label);
+  if (properties && (call.kind !== 'update' || !labels.every((label) => properties.includes(label)))) return false;
+  return allows(rule, kindsOfCall(call));
 }
 
 /** What the owner has approved in advance: standing rules, and passes for one exact call. There are none by default. */
@@ -123,7 +134,6 @@ export class Rules {
   /** Who approves this, if anyone does, which uses up a pass or counts against a cap. Call it in the staging transaction. */
   claim(proposal: Proposal): string | undefined {
     const { db } = this.store;
-    const now = this.clock.now();
     const pass = db
       .select()
       .from(passes)
@@ -134,10 +144,23 @@ export class Rules {
       db.delete(passes).where(eq(passes.id, pass.id)).run();
       return `pass ${pass.id}`;
     }
-    const found = this.all().find(({ rule, uses }) => uses.length < rule.perHour && covers(rule, proposal));
+    return this.use(undefined, proposal.agent, (rule) => covers(rule, proposal));
+  }
+
+  /** The same for a call to another service, which only a rule that names that service covers. */
+  claimCall(service: string, agent: string, call: Call): string | undefined {
+    return this.use(service, agent, (rule) => coversCall(rule, call));
+  }
+
+  private use(service: string | undefined, agent: string, isCovered: (rule: Rule) => boolean): string | undefined {
+    const found = this.all().find(
+      ({ rule, uses }) =>
+        rule.service === service && (rule.agent ?? agent) === agent && uses.length < rule.perHour && isCovered(rule),
+    );
     if (found)
-      db.update(rules)
-        .set({ uses: [...found.uses, now] })
+      this.store.db
+        .update(rules)
+        .set({ uses: [...found.uses, this.clock.now()] })
         .where(eq(rules.id, found.id))
         .run();
     return found && `rule ${found.id}`;

@@ -26,7 +26,9 @@ function refFor(operation: Operation): Ref | undefined {
 
 /** Whether a rule or a pending change makes something depend on the ancestors above the grant. */
 export function placeDecides({ overlay, services, agent }: Lens): boolean {
-  const isRuled = services.rules.list().some((rule) => rule.within && (rule.agent ?? agent.name) === agent.name);
+  const isRuled = services.rules
+    .list()
+    .some((rule) => rule.within && !rule.service && (rule.agent ?? agent.name) === agent.name);
   return isRuled || overlay.trashes || overlay.moves;
 }
 

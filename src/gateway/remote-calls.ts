@@ -15,7 +15,9 @@ import { takeRoom } from './room.ts';
 
 export const NOT_GRANTED = 'service_not_granted';
 /** A stored value has at most 2 MB, and an outcome can hold three versions of a call's fields. */
-const MAX_CALL_BYTES = 400_000;
+const MAX_TEXT_BYTES = 200_000;
+/** A field is stored as it is sent and as it is shown. The rest is for names and labels. */
+const MAX_CALL_BYTES = 2 * MAX_TEXT_BYTES + 10_000;
 
 export interface Reading {
   link: Link;
@@ -79,9 +81,9 @@ async function currentValues({ remote, link }: Destination, call: Call): Promise
   throw new RemoteError('refused', `"${call.subject.title}" cannot be read back from ${remote.title} to be changed.`);
 }
 
-/** Nothing if it would change nothing. No rule is asked, since rules are about places in Notion. */
+/** Nothing if it would change nothing. */
 function store(hub: Hub, caller: Caller, { connection, remote, draft, now, digest }: Planned): Change | undefined {
-  const { ledger, served } = hub;
+  const { ledger, served, rules, clock } = hub;
   const { service, title } = remote;
   const agent = holderOfKey(hub, caller);
   requireGrant(hub, agent, service, 'propose');
@@ -89,15 +91,25 @@ function store(hub: Hub, caller: Caller, { connection, remote, draft, now, diges
   if (caller.signal?.aborted) throw callerGone();
   const { id, kind, fields } = draft;
   const isSo = kind === 'update' && Object.entries(fields).every(([name, value]) => isSame(value, now[name]));
-  if (isSo && !ledger.open().some((open) => open.agent === agent.name && open.about.remote?.call.id === id))
-    return undefined;
+  const earlier = ledger.open().filter((open) => open.agent === agent.name && open.about.remote?.call.id === id);
+  if (isSo && earlier.length === 0) return undefined;
   const base = only({ ...now, ...(served.by(agent).of(servedKey(connection, id)) as Values) }, Object.keys(fields));
   const about = { ...aboutCall({ ...draft, base }, service, title), ...madeUnder(agent), call: digest };
   if (new Blob([JSON.stringify(about)]).size > MAX_CALL_BYTES)
-    throw invalid(`This write is too large: with what it replaces, it may have ${MAX_CALL_BYTES} bytes.`);
+    throw invalid(`This write is too large: with what it replaces, it may hold ${MAX_TEXT_BYTES} bytes of text.`);
   takeRoom(hub, agent.name, about.bytes);
   const { idempotencyKey, via } = caller;
-  return ledger.stage({ agent: agent.name, connection, about, operations: [], idempotencyKey, via });
+  const change = ledger.commit(() => {
+    const staged = ledger.stage({ agent: agent.name, connection, about, operations: [], idempotencyKey, via });
+    // It would overtake an earlier write to the same object, which could then take it back.
+    const approver = earlier.every(({ state }) => state === 'approved') && rules.claimCall(service, agent.name, draft);
+    if (approver) ledger.setState(staged, 'approved', approver, { decidedBy: approver, decidedAt: clock.now() });
+    return staged;
+  });
+  const sender = hub.remotes.senderOf(connection);
+  // One that is held up tries again by itself.
+  if (change.state === 'approved' && !sender.hold) sender.wake();
+  return change;
 }
 
 /** `digest` tells a repeat of the request from another one. In blocking mode this returns only what was applied. */

@@ -30,6 +30,7 @@ export function callReview(change: CallChange, hub: Hub): ChangeReview {
   return {
     ...summary,
     place: summary.page,
+    ruling: { service: change.about.path[0]?.id ?? '', within: change.about.remote.call.places?.[0]?.title },
     diff: callDiff(change),
     clashes: callClashes(change),
     conflict: conflictOf(change),

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type Access, OWNER, type StoredAgent } from '../access/agents.ts';
 import type { ServiceGrants } from '../access/bounds.ts';
-import { resolveGrants, resolveTarget, type Target, targetId } from '../access/grants.ts';
+import { resolveGrants, type Target, targetId } from '../access/grants.ts';
 import type { AuditEntry } from '../audit/audit.ts';
 import type { Change } from '../changes/change.ts';
 import type { ContextLine } from '../changes/diff-page.ts';
@@ -14,14 +14,14 @@ import { UpstreamError } from '../upstream/client.ts';
 import { FIRST_CONNECTION, NOTION } from '../upstream/connections.ts';
 import { workspaceOf } from '../upstream/identity.ts';
 import { fromNotion, reviewIn, summaryIn } from './any-change.ts';
-import { columnNames } from './column-names.ts';
 import { contextOf } from './context.ts';
 import { Groups, type Overview } from './groups.ts';
+import { newRule } from './new-rule.ts';
 import type * as requests from './requests.ts';
 import { type ChangeReview, type ChangeSummary, conflictOf } from './reviews.ts';
 import { Sessions } from './sessions.ts';
 import { type Sizes, sizesOf } from './sizes.ts';
-import { ownerSource } from './source.ts';
+import { targetIn } from './target.ts';
 import { workspaceFor } from './workspaces.ts';
 
 export type Request<Name extends keyof typeof requests> = z.output<(typeof requests)[Name]>;
@@ -47,11 +47,6 @@ const DECIDED_SHOWN = 500;
 
 function serviceGrants(levels: Request<'grantsRequest'>['services'] = {}): ServiceGrants {
   return Object.fromEntries(Object.entries(levels).filter(([, level]) => level !== 'none')) as ServiceGrants;
-}
-
-async function targetIn(services: Services, id: string): Promise<Target> {
-  await services.identity();
-  return resolveTarget(services.aliases.resolve(id), ownerSource(services.upstream, { fresh: true }));
 }
 
 /** Everything that the owner can do, for any interface. */
@@ -227,14 +222,8 @@ export class Owner {
     return { atRest: isAtRest(), changes: this.summaries(changes) };
   }
 
-  async addRule({ within, ...rule }: Request<'ruleRequest'>, actor: string = OWNER): Promise<{ id: string }> {
-    if (rule.agent !== undefined) this.hub.agents.named(rule.agent);
-    if (within === undefined) return { id: this.hub.rules.add(rule, actor) };
-    const services = await workspaceFor(this.hub, { agent: rule.agent, targets: [within] });
-    const target = await targetIn(services, targetId(within));
-    const source = ownerSource(services.upstream, { fresh: true });
-    const properties = rule.properties && (await columnNames(rule.properties, target, source));
-    return { id: this.hub.rules.add({ ...rule, properties, within: target }, actor) };
+  async addRule(request: Request<'ruleRequest'>, actor: string = OWNER): Promise<{ id: string }> {
+    return { id: this.hub.rules.add(await newRule(this.hub, request), actor) };
   }
 
   allowOnce(

@@ -64,6 +64,7 @@ export const changesQuery = z.strictObject({
 });
 
 export const ruleRequest = z.strictObject({
+  service: z.string().optional(),
   agent: z.string().optional(),
   within: z.string().optional(),
   kinds: z

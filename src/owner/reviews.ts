@@ -49,6 +49,8 @@ export interface ChangeReview extends ChangeSummary {
   isRow: boolean;
   /** The page or, for a row, the database under which it is reviewed. */
   place: Pick<ChangeSummary['page'], 'id' | 'title' | 'url'>;
+  /** For another service than Notion: what a rule for changes like it would name. */
+  ruling?: { service: string; within?: string };
 }
 
 export function waitingFor(change: Change, { applier, upstream }: Services): string | undefined {

@@ -27,6 +27,8 @@ export interface Call {
   /** What it is reviewed under. */
   subject: { id: string; title: string; url?: string };
   fields: Record<string, Value & { label: string }>;
+  /** For rules: where it is, such as its team. A second place is where it moves to. */
+  places?: { id: string; title: string }[];
   /** For an update: those fields as the agent last read them. */
   base?: Values;
   /** For something new: its writer can take it back. */

@@ -59,6 +59,13 @@ export interface Remote {
   login(link: Link): Promise<Account>;
   /** Lands the calls that its operations stage. Notion has an applier of its own. */
   writer?: Writer;
+  /** What a rule for it may name. Without this no rule approves its calls. */
+  rules?: {
+    /** The labels of an update's fields. */
+    properties: readonly string[];
+    /** Finds one of its calls' `places` by what people call it. */
+    place(reference: string, link: Link): Promise<{ id: string; title: string }>;
+  };
 }
 
 /** One connection, as one requester reaches it. */

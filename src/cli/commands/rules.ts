@@ -3,6 +3,7 @@ import { connect } from '../client.ts';
 import { type Output, PROGRAM, print, safe, table } from '../terminal.ts';
 
 interface RuleOptions extends Output {
+  service?: string;
   agent?: string;
   within?: string;
   kind?: string[];
@@ -11,7 +12,7 @@ interface RuleOptions extends Output {
 }
 
 export async function add({ json, kind: kinds, property: properties, ...rule }: RuleOptions): Promise<void> {
-  if (!rule.agent && !rule.within && !kinds && !properties) {
+  if ((rule.service ?? 'notion') === 'notion' && !rule.agent && !rule.within && !kinds && !properties) {
     throw new Error(
       'A rule needs --agent, --within, --kind or --property. To cover everything, say --within workspace.',
     );
@@ -30,11 +31,11 @@ export async function list(options: Output): Promise<void> {
   const client = await connect();
   const rules = await client.get<(Rule & { id: string; usedThisHour: number })[]>('rules');
   const passes = await client.get<Pass[]>('passes');
-  const rows = rules.map(({ id, agent, within, kinds, properties, usedThisHour, perHour }) =>
+  const rows = rules.map(({ id, service, agent, within, kinds, properties, usedThisHour, perHour }) =>
     [
       id,
       agent ?? 'any',
-      within?.title ?? 'anywhere',
+      (service ? `${service}: ` : '') + (within?.title ?? 'anywhere'),
       kinds?.join(', ') ?? 'all but trash, move, schema',
       properties?.join(', ') ?? 'any',
       `${usedThisHour} of ${perHour}`,

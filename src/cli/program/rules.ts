@@ -6,8 +6,9 @@ export function ruleCommands(program: Command): void {
   const rule = program.command('rule').description('approve some changes automatically');
   const rules = (): Promise<typeof import('../commands/rules.ts')> => import('../commands/rules.ts');
   command(rule, 'add', 'approve the changes that meet all of these conditions')
+    .option('--service <name>', 'in this service, such as linear (default notion)')
     .option('--agent <name>', 'by this agent')
-    .option('--within <target>', 'inside this page or database')
+    .option('--within <target>', 'inside this page or database, or this Linear team')
     .option(
       '--kind <kinds>',
       'create, text, properties, comment, view; and only if named: trash, move, schema',

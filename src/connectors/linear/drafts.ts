@@ -80,6 +80,10 @@ function subjectOf({ id, identifier, title, url }: Issue): Call['subject'] {
   return { id, title: `${identifier} ${title}`, url };
 }
 
+export function placeOf({ id, key }: Named): { id: string; title: string } {
+  return { id, title: key ?? id };
+}
+
 export function creation(input: unknown): Plan {
   const wanted = checked(issueInput.required({ title: true }), input);
   return async (link) => {
@@ -90,6 +94,7 @@ export function creation(input: unknown): Plan {
       id: crypto.randomUUID(),
       summary: `Create the issue "${wanted.title}" in ${team.key}`,
       subject: { id: team.id, title: FIELDS.teamId.valueOf(team).text },
+      places: [placeOf(team)],
       fields: await fieldsFor(link, wanted, team),
     };
   };
@@ -104,14 +109,17 @@ export function update(issueId: unknown, input: unknown): Plan {
     const fields = await fieldsFor(link, wanted, team, issue);
     const subject = subjectOf(issue);
     const labels = Object.values(fields).map(({ label }) => label);
-    return { kind: 'update', id: issue.id, summary: `Set ${labels.join(', ')} on "${subject.title}"`, subject, fields };
+    const summary = `Set ${labels.join(', ')} on "${subject.title}"`;
+    const places = (team.id === issue.team.id ? [team] : [issue.team, team]).map(placeOf);
+    return { kind: 'update', id: issue.id, summary, subject, places, fields };
   };
 }
 
 export function comment(input: unknown): Plan {
   const { issueId, body, parentId } = checked(commentInput, input);
   return async (link) => {
-    const subject = subjectOf(await findIssue(link, issueId));
+    const issue = await findIssue(link, issueId);
+    const subject = subjectOf(issue);
     const parent = await unlessEmpty(parentId, (id) =>
       findOne<{ id: string; body: string }>(link, 'comment', id, { issue: withId(subject.id) }),
     );
@@ -128,6 +136,7 @@ export function comment(input: unknown): Plan {
       id: crypto.randomUUID(),
       summary: `Comment on "${subject.title}"`,
       subject,
+      places: [placeOf(issue.team)],
       fields,
     };
   };

@@ -2,7 +2,10 @@
 import { changes } from '../changes.ts';
 import type { Connector } from '../connector.ts';
 import { api } from './api.ts';
+import { placeOf } from './drafts.ts';
+import { FIELDS } from './fields.ts';
 import { myIssues, queryIssues } from './lists.ts';
+import { findOne } from './lookups.ts';
 import { listTeams, viewIssue, whoami } from './reads.ts';
 import { linearRemote } from './remote.ts';
 import { writer } from './writer.ts';
@@ -14,6 +17,10 @@ export const linear: Connector = {
   notes: "Writes wait for the owner's approval. Your reads do not show them until then.",
   exits: { usage: 2, unauthorized: 1 },
   writer,
+  rules: {
+    properties: Object.values(FIELDS).map(({ label }) => label),
+    place: async (reference, link) => placeOf(await findOne(link, 'team', reference)),
+  },
   operations: new Map([
     ['whoami', whoami],
     ['issue.list', myIssues('issue list')],

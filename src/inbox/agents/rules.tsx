@@ -5,12 +5,12 @@ import type { Rule } from '../../changes/rules.ts';
 import { get, request } from '../api.ts';
 import { useAction, useLoad } from '../hooks.ts';
 import { Problem, Text } from '../parts/basics.tsx';
-import { KIND_WORDS, RuleDialog } from './rule-dialog.tsx';
+import { kindWords, RuleDialog } from './rule-dialog.tsx';
 
-function wording({ agent, within, kinds, properties }: Rule): string {
-  const what = kinds?.map((kind) => KIND_WORDS[kind]).join(', ') ?? 'all but deletions, moves and columns';
+function wording({ service, agent, within, kinds, properties }: Rule): string {
+  const what = kinds?.map((kind) => kindWords(kind, service)).join(', ') ?? 'all but deletions, moves and columns';
   const only = properties ? ` (${properties.join(', ')})` : '';
-  return `${capitalised(what)}${only} by ${agent ?? 'any agent'}, ${within ? `inside "${within.title}"` : 'anywhere'}`;
+  return `${capitalised(what)}${only}${service ? ` in ${capitalised(service)}` : ''} by ${agent ?? 'any agent'}, ${within ? `inside "${within.title}"` : 'anywhere'}`;
 }
 
 export function Rules(): VNode {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { linearScene } from '../../testing/linear.ts';
 import { button, describeInChromium, eventually, expectAccessible, openInbox } from '../browser.test-helper.ts';
 
@@ -10,8 +10,20 @@ describeInChromium('a change to Linear', () => {
     const page = await openInbox(kit);
     const shown = () => page.locator('.pane').innerText();
     await eventually(shown).toMatch(/ENG-1 Crash on save.*Open in Linear.*<img src=x> Fixed.*Backlog.*Done/s);
-    expect(await page.getByRole('button', { name: 'Always allow' }).count()).toBe(0);
     await expectAccessible(page);
+
+    await button(page, 'Always allow').click();
+    await expectAccessible(page);
+    await button(page, 'Add rule').click();
+    await eventually(() => kit.server.owner.hub.rules.list()).toMatchObject([
+      {
+        service: 'linear',
+        agent: 'bot',
+        within: { title: 'ENG' },
+        kinds: ['properties'],
+        properties: ['Title', 'State'],
+      },
+    ]);
 
     await button(page, 'Approve 1').click();
     await eventually(shown).toMatch(/Linear has now\s+Theirs/i);

@@ -53,7 +53,7 @@ export function Pending({ group, leftOut, setLeftOut, onDecided, onReveal }: Gro
     });
   const approveTicked = ticked.length > 0 && (() => decide(() => approve(ticked), false));
   const rejectTicked = ticked.length > 0 && (() => setRejecting({ ids: ticked, isAlone: false }));
-  const mayRule = useIsOwner() && group.service === 'Notion';
+  const mayRule = useIsOwner();
   const allow = mayRule && ticked.length > 0 && (() => setRuling(true));
   const showMore = canShowMore && (() => setAsked(group.ids.slice(0, PORTION)));
   const withFocused = (action: (ids: string[]) => unknown) => (): unknown =>
