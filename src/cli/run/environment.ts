@@ -1,5 +1,5 @@
 /** Keeps the services' tokens out of a sandbox's environment. */
-import { CONNECTORS } from '../../connectors/registry.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 
 /** Notion's and Linear's tokens, and the keys of other agents. */
 const SHAPES = /\b(ntn_\w{40,}|secret_\w{43}\b|lin_(api|oauth)_\w{40,}|ps[to]_\w{40,})/g;
@@ -7,7 +7,7 @@ const SHORTEST = 8;
 const REMOVED = 'removed-by-postern';
 
 function isTokenVariable(name: string): boolean {
-  return [...CONNECTORS.values()].some(
+  return [...REMOTES.values()].some(
     ({ service, tokenVariables }) =>
       tokenVariables.includes(name) || new RegExp(`^(${service}|postern)_.*(token|key|secret)$`, 'i').test(name),
   );
@@ -23,7 +23,7 @@ export function redactor(env: NodeJS.ProcessEnv): (text: string) => string {
 
 export function withoutTokens(env: NodeJS.ProcessEnv): Record<string, string> {
   const redact = redactor(env);
-  const addresses = [...CONNECTORS.values()].map(({ api }) => api?.urlVariable);
+  const addresses = [...REMOTES.values()].map(({ api }) => api?.urlVariable);
   const owners = (name: string): boolean =>
     name.startsWith('POSTERN_') || addresses.includes(name) || isTokenVariable(name);
   const entries = Object.entries(env as Record<string, string>);

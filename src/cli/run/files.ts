@@ -2,7 +2,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { CONNECTORS } from '../../connectors/registry.ts';
+import { REMOTES } from '../../connectors/remotes.ts';
 import { findProjectFiles } from '../../hosts/node/config/files.ts';
 import { ntnFolder } from '../../hosts/node/ntn.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
@@ -61,9 +61,9 @@ function hostCommands(userHome: string): string[] {
     join(userHome, '.config'),
     join(userHome, 'Library/Application Support'),
   ];
-  const logins = config.flatMap((folder) => (folder ? [...CONNECTORS.keys()].map((name) => join(folder, name)) : []));
+  const logins = config.flatMap((folder) => (folder ? [...REMOTES.keys()].map((name) => join(folder, name)) : []));
   const folders = pathFolders().filter((folder) => !folder.endsWith('/node_modules/.bin'));
-  const names = ['ntn', ...[...CONNECTORS.values()].flatMap(({ cli }) => cli?.program ?? [])];
+  const names = ['ntn', ...[...REMOTES.values()].flatMap(({ cli }) => cli?.program ?? [])];
   // A version manager's shims are all links to the manager itself.
   const programs = names.flatMap((name) => programsNamed(name, folders).filter((file) => real(file).includes(name)));
   return [...logins, ...programs, ntnFolder(process.env), join(userHome, '.notion')].map((path) => resolve(path));
@@ -143,7 +143,7 @@ export function filePolicy({ project, cwd, userHome, stateFolder, allowWrite, de
     code: code.map(real),
     watched: [...new Set([...runsLater.flatMap(linksTo), ...mustNotAppear])].filter(isWritable),
     gitConfigs,
-    baseline: { ...scope, guarded, known },
+    baseline: { ...scope, guarded, known, unreadable: found.unreadable },
   };
   const pattern = [...policy.writable, ...policy.hidden, ...guarded].find((path) => PATTERN.test(path));
   if (pattern && process.platform !== 'linux')

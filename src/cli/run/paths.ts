@@ -61,7 +61,3 @@ function isProgram(file: string): boolean {
 export function programsNamed(name: string, folders: readonly string[]): string[] {
   return folders.map((folder) => join(folder, name)).filter(isProgram);
 }
-
-export function quoted(words: readonly string[]): string {
-  return words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ');
-}

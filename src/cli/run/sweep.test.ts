@@ -98,20 +98,23 @@ test.each([
   ['git init -q sub; echo "[" >> sub/.git/config', ['sub/.git/config']],
   ['echo x > build/.mcp.json', ['build/.mcp.json']],
   ['echo "ask: true" > sub/postern.yaml', []],
-])('after a run that lost power did `%s`, the next sets aside %j', (script, expected) => {
+  // A hidden file keeps its path, and the owner is told.
+  ['mkdir sub/.idea; echo x > sub/.idea/secret; echo x > sub/.idea/a', [], 1],
+])('after a run that lost power did `%s`, the next sets aside %j', (script, expected, notes = expected.length) => {
   const userHome = put(realpathSync(temporaryFolder()), { 'app/.mcp.json': '{}', 'app/build/.mcp.json': '{}' });
   vi.stubEnv('HOME', userHome);
   onTestFinished(() => void vi.unstubAllEnvs());
   const [cwd, stateFolder] = [join(userHome, 'app'), join(userHome, 'state')];
   const project = { folder: cwd };
-  const { baseline } = filePolicy({ project, cwd, userHome, stateFolder, allowWrite: [], denyRead: [] });
+  const denyRead = [join(cwd, 'sub/.idea/secret')];
+  const { baseline } = filePolicy({ project, cwd, userHome, stateFolder, allowWrite: [], denyRead });
   remember({ run: 'lost', stateFolder, tools: process.env.PATH, baseline, watched: [], configs: [] });
   execFileSync('sh', ['-ec', `mkdir sub; ${script}`], { cwd });
   expect(clearUpLostRuns(stateFolder, project)).toEqual([]);
 
   const record = join(stateFolder, 'runs/lost.left');
   writeFileSync(record, JSON.stringify({ ...JSON.parse(readFileSync(record, 'utf8')), pid: 2 ** 30 }));
-  expect(clearUpLostRuns(stateFolder, project)).toHaveLength(expected.length);
+  expect(clearUpLostRuns(stateFolder, project)).toHaveLength(notes);
   expect(setAside(cwd)).toEqual(expected);
   expect(existsSync(record)).toBe(false);
 });

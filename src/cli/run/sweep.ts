@@ -1,5 +1,5 @@
 /** Linux cannot refuse a file by its name, so settings that appear during a run are set aside when it ends. */
-import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { chmodSync, constants, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { PROJECT_FILE } from '../../hosts/node/config/files.ts';
 import type { GitConfigs } from './git-config.ts';
@@ -13,6 +13,7 @@ export interface Baseline extends Scope {
   /** Read-only inside, so a change there is the owner's. */
   guarded: string[];
   known: Known[];
+  unreadable: string[];
 }
 
 interface Known extends Finding {
@@ -47,7 +48,7 @@ function hasOtherName(path: string): boolean {
 }
 
 export function sweep(baseline: Baseline, configs: GitConfigs, isPlaceholder: (file: string) => boolean): string[] {
-  const { project, guarded, known } = baseline;
+  const { project, hidden, guarded, known } = baseline;
   const { findings, repositories, unreadable } = survey(baseline);
   const isGuarded = (path: string): boolean => guarded.some((folder) => isWithin(path, folder));
 
@@ -90,22 +91,27 @@ export function sweep(baseline: Baseline, configs: GitConfigs, isPlaceholder: (f
     }
   }
 
-  function disarm({ path, kind }: Finding): string {
+  function disarm({ path, kind }: Pick<Finding, 'path' | 'kind'>): string {
     // Behind a link such as `.claude`, the file is not this folder's to rename.
     const own = real(dirname(path)) === dirname(path) ? path : dirname(path);
     try {
       if (!isPresent(own)) return '';
+      // Under another name, the next run would neither hide nor guard what it holds.
+      if ([...hidden, ...guarded].some((one) => isWithin(one, own))) throw new Error('it holds a protected path');
+      // The sandbox may have made the folder read-only.
+      chmodSync(dirname(own), statSync(dirname(own)).mode | constants.S_IWUSR);
       const aside = setAside(own);
       const rest = kind === 'config' && configs.keepHarmless(aside, path) ? ' Its harmless settings stay.' : '';
       return `${own} was written during the run, and can run programs outside. It is now ${basename(aside)}: read it, and rename it back to use it.${rest}`;
     } catch (error) {
-      return `${own} was written during the run, can run programs outside, and could not be set aside (${(error as NodeJS.ErrnoException).code}). Check it.`;
+      return `${own} was written during the run, can run programs outside, and could not be set aside (${(error as Error).message}). Check it.`;
     }
   }
 
-  const deepestFirst = findings.filter(isSuspect).sort((a, b) => b.path.length - a.path.length);
-  return [
-    ...deepestFirst.map(disarm).filter(Boolean),
-    ...unreadable.map((folder) => `${folder} could not be searched for new settings and hooks. Check it.`),
-  ];
+  // Git can enter a folder that cannot be listed.
+  const locked = unreadable.filter((path) => !baseline.unreadable.includes(path) && path !== project.folder);
+  const suspects = [...findings.filter(isSuspect), ...locked.map((path) => ({ path, kind: 'settings' as const }))];
+  const notes = suspects.sort((a, b) => b.path.length - a.path.length).map(disarm);
+  const unsearched = unreadable.map((folder) => `${folder} could not be searched for settings and hooks. Check it.`);
+  return [...notes.filter(Boolean), ...unsearched];
 }

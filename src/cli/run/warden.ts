@@ -7,11 +7,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js';
+import { shellWord } from '../../box/attach/protocol.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { safe } from '../terminal.ts';
 import { clearUp, type Leftovers } from './leftovers.ts';
 import { isPublic } from './network.ts';
-import { quoted } from './paths.ts';
 
 const FIRST_MOUNT = ' --ro-bind / / ';
 const AFTER_MOUNTS = ' --dev /dev --unshare-pid ';
@@ -29,6 +29,10 @@ export interface Commission {
 
 export type Errand = (Commission & { folder: string }) | 'cleared';
 export type Wrapped = { command: string } | { problem: string };
+
+function quoted(words: readonly string[]): string {
+  return words.map(shellWord).join(' ');
+}
 
 function withArguments(command: string, { before, after }: Commission['bwrap']): string {
   const [start, end] = [command.indexOf(FIRST_MOUNT), command.lastIndexOf(AFTER_MOUNTS)];
