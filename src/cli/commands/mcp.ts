@@ -22,7 +22,8 @@ export async function mcp({ agent, project = '.' }: { agent?: string; project?: 
   // A client with no folder open leaves its placeholder as it is.
   const folder = resolve(/^\$\{\w+\}$/.test(project) ? '.' : project);
   if (!existsSync(folder)) throw new Error(`There is no folder ${folder}. Give --project the project's folder.`);
-  const { Session } = await import('../install/session.ts');
+  const { refreshSkills, Session } = await import('../install/session.ts');
+  refreshSkills();
   // Through a link, the folders above it would be others, without the project's file.
   const session = new Session(agent, realpathSync(folder));
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => session.end().finally(() => process.exit(0)));

@@ -25,6 +25,7 @@ import { json } from './json.ts';
 import { mcpServersOf } from './servers.ts';
 import { planEdits, readSettings } from './settings-file.ts';
 import { addSkill, removeSkill } from './skill.ts';
+import { lastingPath } from './wiring.ts';
 
 const LAUNCH = { node: '/bin/node', script: '/my "apps"\\postern.js', agent: 'helper', home: '/state' };
 const take = (steps) => steps.map((step) => step.make() ?? step.path);
@@ -214,6 +215,35 @@ test("the skill is linked from a checkout and copied from a package, and one of 
   expect(() => addSkill(client, packaged)).toThrow(`${path} is a skill of your own`);
   expect(removeSkill(client)).toEqual([]);
   expect(read(join(path, 'SKILL.md'))).toBe('Mine.');
+});
+
+test('a session updates a skill that an earlier version copied, unless a person has edited it', async () => {
+  const home = temporaryFolder();
+  const [claude, codex] = agentClients({ HOME: home });
+  const skillOf = ({ skillsFolder }) => join(skillsFolder, 'postern/SKILL.md');
+  put(join(home, 'earlier/skill/SKILL.md'), 'name: postern\nOld.');
+  for (const client of [claude, codex]) take(addSkill(client, join(home, 'earlier')));
+  put(skillOf(codex), 'name: postern\nEdited.');
+  const env = { HOME: home, POSTERN_HOME: join(home, 'state') };
+  execFileSync(process.execPath, [join(PACKAGE_ROOT, 'dist/postern.js'), 'mcp', '--agent', 'claude'], {
+    env,
+    input: '',
+  });
+  expect(read(skillOf(claude))).toBe(read(join(PACKAGE_ROOT, 'skill/SKILL.md')));
+  expect(read(skillOf(codex))).toBe('name: postern\nEdited.');
+});
+
+test.for([
+  ['Cellar/node@22/22.1.0_1', 'opt/node@22'],
+  ['snap/node/9012', 'snap/node/current'],
+])('a Node in %s is named by the link that outlasts an upgrade', ([version, link]) => {
+  const root = temporaryFolder();
+  const node = join(root, version, 'bin/node');
+  put(node, '');
+  expect(lastingPath(node)).toBe(node);
+  mkdirSync(dirname(join(root, link)), { recursive: true });
+  symlinkSync(join(root, version), join(root, link));
+  expect(lastingPath(node)).toBe(join(root, link, 'bin/node'));
 });
 
 test('clients are found by their folder or their program, wherever their variables point', () => {

@@ -4,8 +4,11 @@ import type { Bound } from '../../access/bounds.ts';
 import type { Route } from '../../box/mcp-relay.ts';
 import { narrowingFolder, PROJECT_FILE } from '../../hosts/node/config/files.ts';
 import { homeFolder } from '../../hosts/node/home.ts';
+import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { type Client, connect, ServerError } from '../client.ts';
 import { type Lease, leaseKey, type Narrowing } from '../lease.ts';
+import { agentClients } from './clients.ts';
+import { refreshSkill } from './skill.ts';
 
 /** A proxy of the user's cannot reach this machine's loopback, and must not see the key. */
 function bypassProxy({ hostname }: URL): void {
@@ -25,6 +28,17 @@ async function readHere(folder: string): Promise<Narrowing> {
     );
   };
   return { project: `${hostname()}:${folder}`, bounds };
+}
+
+/** A skill that cannot be written must not cost a client its session. */
+export function refreshSkills(): void {
+  for (const client of agentClients()) {
+    try {
+      refreshSkill(client, PACKAGE_ROOT);
+    } catch (error) {
+      console.error(`postern: The skill in ${client.skillsFolder} was not updated: ${(error as Error).message}`);
+    }
+  }
 }
 
 export class Session {

@@ -1,5 +1,5 @@
 /** All that `install` and `uninstall` do to a client's files. It is worked out first, so a broken file stops it whole. */
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { homeFolder } from '../../hosts/node/home.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import type { AgentClient } from './clients.ts';
@@ -16,9 +16,17 @@ export function installedEntry(client: AgentClient): McpServer | undefined {
   );
 }
 
+/** Homebrew and snap delete the folder of a version when they upgrade it, and keep a link to the current one. */
+export function lastingPath(program: string): string {
+  const link = program
+    .replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/')
+    .replace(/\/snap\/([^/]+)\/\d+\//, '/snap/$1/current/');
+  return existsSync(link) ? link : program;
+}
+
 export function planInstall(client: AgentClient, agent: string): Step[] {
   const home = homeFolder();
-  const launch = { node: process.execPath, script: realpathSync(process.argv[1] ?? ''), agent, home };
+  const launch = { node: lastingPath(process.execPath), script: realpathSync(process.argv[1] ?? ''), agent, home };
   return [
     ...planEdits([addEntry(client, launch), ...denyRules(client, home, 'add')]),
     ...addSkill(client, PACKAGE_ROOT),
