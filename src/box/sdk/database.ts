@@ -28,7 +28,9 @@ export async function databaseSession(door: Door, reference: string): Promise<No
     async getMetadata() {
       const object = await door.call<Database | DataSource>('GET', database ? `databases/${database.id}` : path);
       const description = plainText(object.description as RichText[] | undefined);
-      return { ...baseOf(object), ...(description && { description }) };
+      const sources = object.object === 'database' ? object.data_sources : [];
+      const dataSources = sources.length > 1 && sources.map(({ id, name }) => ({ id, name }));
+      return { ...baseOf(object), ...(description && { description }), ...(dataSources && { dataSources }) };
     },
     getSchema: async () => ({ properties: mapValues(await columns(), columnOf) }),
     async query(options = {}) {

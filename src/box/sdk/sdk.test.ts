@@ -19,6 +19,23 @@ test('the SDK filters its pending rows, with groups deeper than Notion takes', a
   await expect(row.setProperties({ Nope: { type: 'number', number: 1 } })).rejects.toMatchObject({ status: 400 });
 });
 
+test("a database's further data sources can be found and worked on", async () => {
+  const { kit, sdk, database } = await boxScene();
+  const title = [{ text: { content: 'Archive' } }];
+  const properties = { Name: { title: {} } };
+  const second = await kit.notion.edit('POST', 'data_sources', {
+    parent: { database_id: database },
+    title,
+    properties,
+  });
+  await kit.notion.row(second.id, { Name: 'Old task' });
+  kit.skip(31_000);
+  const { dataSources } = await (await sdk.getDatabase(database)).getMetadata();
+  expect(dataSources.map(({ name }) => name)).toEqual(['Tasks', 'Archive']);
+  const rows = await (await sdk.getDatabase(dataSources[1].id)).query();
+  expect(await rows.next()).toMatchObject([{ title: 'Old task' }]);
+});
+
 test('each property type is read back as it was written, before and after approval', async () => {
   const { kit, page, sdk } = await boxScene();
   const values = {

@@ -135,6 +135,8 @@ export interface Row extends Base {
 
 export interface DatabaseMetadata extends Base {
   description?: string;
+  /** Only for a database that has several. Give `getDatabase` the id of one to work on it. */
+  dataSources?: { id: string; name: string }[];
 }
 
 export interface PageMetadata extends Base {
