@@ -1,11 +1,13 @@
 /** Counts and sums over every row of a query. */
+
+import { plural } from '../changes/display-text.ts';
 import { invalid } from '../notion/errors.ts';
 import type { Column } from '../notion/model.ts';
 import { isComputed } from './computed.ts';
 import { PEEK } from './door.ts';
 import { isBlank, type Plain } from './plain.ts';
 import type { Rows } from './rows.ts';
-import { choices, counted, json, quote } from './wording.ts';
+import { choices, json, quote } from './wording.ts';
 
 const MAX_GROUPS = 50_000;
 const MAX_GROUPS_A_ROW = 1000;
@@ -87,7 +89,7 @@ export async function totalsOf(rows: Rows, groupBy: readonly Column[], sum: read
     const unknown = isComputed(column) ? table.filter((values) => values[groupBy.length + index] === null).length : 0;
     if (unknown > 0)
       notes.add(
-        `The sum of ${quote(column.name)} may be partial: it is empty, hidden or not yet computed in ${counted(unknown, 'row')}.`,
+        `The sum of ${quote(column.name)} may be partial: it is empty, hidden or not yet computed in ${plural(unknown, 'row')}.`,
       );
   }
   return { all: rounded(all), groups: [...groups.values()].map(rounded), notes: [...notes] };

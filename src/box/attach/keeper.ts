@@ -18,12 +18,12 @@ import {
   type Setup,
   shellWord,
   URL_SLOT,
+  WINDOW,
 } from './protocol.ts';
 
 /** With no host for this long, the keeper ends. A host that comes back later starts another. */
 const LONGEST_ALONE = 10 * 60_000;
 const ENV_FILE = 'env';
-const WINDOW = 4 * 1024 * 1024;
 
 function writeFiles({ variables, programs }: Setup, url: string): void {
   mkdirSync('bin', { recursive: true });

@@ -24,6 +24,8 @@ export const OFFSET = 'postern-offset';
 /** Above the gateway's own limit, so that the gateway is the one to refuse a body that is too large. */
 export const MAX_BODY_BYTES = 32 * 1024 * 1024;
 export const MAX_EXCHANGES = 256;
+/** HTTP/2's flow-control window, at both ends. */
+export const WINDOW = 4 * 1024 * 1024;
 /** The host pings this often. Either end gives a pipe up when nothing has come through it for twice as long. */
 export const PING_INTERVAL = 15_000;
 

@@ -19,6 +19,7 @@ import {
   SETUP_PATH,
   type Setup,
   shellWord,
+  WINDOW,
 } from '../../box/attach/protocol.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { safeLines } from '../terminal.ts';
@@ -32,7 +33,6 @@ const LONGEST_START = 120_000;
  * one socket, because HTTP/2 over any other stream crashes Node when it is cut during a write.
  */
 const WRAPPER = 'trap "" INT; exec "$@" <&3 >&3 3>&-';
-const WINDOW = 4 * 1024 * 1024;
 
 export interface LinkOptions {
   command: readonly string[];

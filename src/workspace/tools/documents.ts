@@ -1,4 +1,6 @@
 /** A page or a database as the `read` tool shows it. */
+
+import { plural } from '../../changes/display-text.ts';
 import { optionsOf, titleOf, titleRuns } from '../../notion/cells.ts';
 import { hasStatus } from '../../notion/errors.ts';
 import { compactId } from '../../notion/ids.ts';
@@ -11,7 +13,7 @@ import type { Names } from '../names.ts';
 import { sectionOf } from '../outline.ts';
 import { isBlank, plainProperties } from '../plain.ts';
 import { tableOf } from '../table.ts';
-import { counted, json, oneLine, quote } from '../wording.ts';
+import { json, oneLine, quote } from '../wording.ts';
 
 /** Only `body` may span lines. */
 export interface Document {
@@ -41,7 +43,7 @@ async function commentLines(names: Names, id: string, within: string | undefined
   const { comments, unchecked } = await commentsOf(names, id, within);
   const lines = comments.map(commentLine);
   if (unchecked > 0)
-    lines.push(`The last ${counted(unchecked, 'block')} were not checked for comments. Read them by section.`);
+    lines.push(`The last ${plural(unchecked, 'block')} were not checked for comments. Read them by section.`);
   return lines.length > 0 ? lines : ['No open comments.'];
 }
 

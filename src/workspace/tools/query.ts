@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { plural } from '../../changes/display-text.ts';
 import { invalid } from '../../notion/errors.ts';
 import { PROPERTY } from '../../notion/fields.ts';
 import { compactId } from '../../notion/ids.ts';
@@ -10,7 +11,7 @@ import { cellIn, Rows } from '../rows.ts';
 import { tableOf, tableRow } from '../table.ts';
 import { totalsOf } from '../totals.ts';
 import { sortKey } from '../where.ts';
-import { choices, counted, json, quote, sameName } from '../wording.ts';
+import { choices, json, quote, sameName } from '../wording.ts';
 import { parsedJson } from '../writable.ts';
 import { inParts, joinCursor, moreAt, roomOf, splitCursor, tokensIn } from './parts.ts';
 import { anyObject, optionalText, type Reply, renamed, type Showing, tool } from './tool.ts';
@@ -80,7 +81,7 @@ async function listing(rows: Rows, select: readonly string[], window: Window): P
     pages.map(({ id }, index) => [compactId(id), ...varying(values[index] ?? [])]),
   );
   const lines = [
-    `${counted(pages.length, 'row')}${next ? ' so far' : ''}${common.length > 0 ? `, all with ${json(Object.fromEntries(common))}` : ''}`,
+    `${plural(pages.length, 'row')}${next ? ' so far' : ''}${common.length > 0 ? `, all with ${json(Object.fromEntries(common))}` : ''}`,
     pages.length > 0 && table,
     ...rows.warnings,
     next && moreAt(next),
@@ -111,7 +112,7 @@ async function summary(rows: Rows, groupBy: string[], sum: string[], sort: strin
   const sums = summed.map(({ name }, index) => `, sum of ${quote(name)} ${all.sums[index]}`);
   const text = [
     ...rows.warnings,
-    counted(all.count, 'row') + sums.join(''),
+    plural(all.count, 'row') + sums.join(''),
     ...notes,
     shown.length < lines.length && `The first ${shown.length} of ${lines.length} groups:`,
     keys.length > 0 && shown.length > 0 && tableOf(header, shown),
