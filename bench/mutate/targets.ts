@@ -9,7 +9,7 @@ export const DECIDING = [
   /^src\/gateway\/(bases|grounding|helper-keys|holder|own-changes|refusals|remote-calls|repeats|staging)\.ts$/,
   /^src\/gateway\/view\/(meetings|row-plan)\.ts$/,
   /^src\/changes\/(decisions|rules)\.ts$/,
-  /^src\/changes\/apply\/(applier|clashes|conflicts|contents|grant|preflight|settle)\.ts$/,
+  /^src\/changes\/apply\/(applier|below|clashes|conflicts|contents|grant|preflight|settle)\.ts$/,
   /^src\/changes\/calls\/(landing|sender)\.ts$/,
 ];
 
