@@ -7,7 +7,9 @@ import type { Kind } from './model.ts';
 import { appendPosition, blockChanges, newBlocks, pagePosition, STAMPS } from './requests/blocks.ts';
 import { columnChanges, newColumns } from './requests/columns.ts';
 import { cover, echoing, empty, flag, icon, id, paging, richText, url, variant } from './requests/common.ts';
-import { direction, filter, meetingQuery, sorts } from './requests/queries.ts';
+import { commentText, dialect, markdownCommand, template } from './requests/content.ts';
+import { databaseParent, pageParent, sourceParent } from './requests/parents.ts';
+import { direction, filter, meetingQuery, rowQuery, sorts } from './requests/queries.ts';
 
 export interface Route<Query = unknown, Body = unknown, Class = 'read' | 'write' | 'upload'> {
   method: string;
@@ -50,61 +52,8 @@ const freeForm = z.record(z.string(), z.unknown());
 const paged = z.strictObject(paging);
 const named = z.strictObject({ ...paging, name: z.string().optional() });
 const someProperties = z.strictObject({ filter_properties: z.array(z.string()).optional() });
-/** `plain` is Postern's own: v2, spelled with the fewest tokens. */
-const dialect = z.enum(['v1', 'v2', 'plain']).optional();
 const looks = { icon: icon.nullish(), cover: cover.nullish() };
 const describing = { title: richText.optional(), description: richText.optional() };
-const workspace = z.literal(true);
-const databaseParent = variant({ page_id: id, workspace });
-const sourceParent = variant({ database_id: id });
-const pageParent = z.union([
-  echoing(['type', 'database_id'], { data_source_id: id }).transform((parent) => ({
-    type: 'data_source_id',
-    ...parent,
-  })),
-  variant({ page_id: id, database_id: id, workspace }),
-]);
-const template = z
-  .strictObject({
-    type: z.enum(['none', 'default', 'template_id']),
-    template_id: id.optional(),
-    timezone: z.string().optional(),
-  })
-  .optional();
-const commentText = { rich_text: richText.optional(), markdown: z.string().optional(), markdown_version: dialect };
-
-const rowQuery = z.strictObject({
-  ...paging,
-  filter: filter.optional(),
-  sorts: sorts.optional(),
-  in_trash: flag,
-  archive_status: z.enum(['active', 'archived', 'all']).optional(),
-  result_type: z.enum(['page', 'data_source']).optional(),
-});
-
-const markdownCommand = variant(
-  {
-    update_content: z.strictObject({
-      content_updates: z
-        .array(z.strictObject({ old_str: z.string(), new_str: z.string(), replace_all_matches: flag }))
-        .max(100),
-      allow_deleting_content: flag,
-    }),
-    replace_content: z.strictObject({ new_str: z.string(), allow_deleting_content: flag }),
-    insert_content: z.strictObject({
-      content: z.string(),
-      after: z.string().optional(),
-      position: z.strictObject({ type: z.enum(['start', 'end']) }).optional(),
-    }),
-    replace_content_range: z.strictObject({
-      content: z.string(),
-      content_range: z.string(),
-      allow_deleting_content: flag,
-    }),
-  },
-  { allow_async: flag, markdown_version: dialect },
-);
-
 const viewSettings = {
   filter: filter.nullish(),
   sorts: sorts.nullish(),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RELATIVE_DAYS, WINDOWS } from '../date-conditions.ts';
 import type { Filter } from '../filters.ts';
 import type { Sort } from '../sorts.ts';
-import { empty, id, isoDate, variant } from './common.ts';
+import { empty, flag, id, isoDate, paging, variant } from './common.ts';
 
 function operators(names: readonly string[], operand: z.ZodType): Record<string, z.ZodType> {
   return Object.fromEntries(names.map((name) => [name, operand]));
@@ -101,4 +101,13 @@ export const meetingQuery = z.strictObject({
     .max(100)
     .optional(),
   limit: z.number().int().min(1).max(MAX_MEETINGS).optional(),
+});
+
+export const rowQuery = z.strictObject({
+  ...paging,
+  filter: filter.optional(),
+  sorts: sorts.optional(),
+  in_trash: flag,
+  archive_status: z.enum(['active', 'archived', 'all']).optional(),
+  result_type: z.enum(['page', 'data_source']).optional(),
 });
