@@ -5,6 +5,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Grant } from '../access/grants.ts';
 import type { Overlay } from '../changes/overlay.ts';
+import { ownRecord } from '../changes/readers.ts';
 import { sameJson } from '../notion/json.ts';
 import type { List } from '../notion/model.ts';
 import type { Paging } from '../notion/requests/common.ts';
@@ -55,7 +56,8 @@ export class Repeats {
     this.revision = revision;
     // Cursors belong to keys with the same bounds, even where other bounds come to the same grants.
     const reader = readerOf(agent);
-    const key = `${reader} ${origin} ${JSON.stringify(request)}`;
+    // An answer is recorded as read by the key that it was made for.
+    const key = `${reader} ${ownRecord(agent)} ${origin} ${JSON.stringify(request)}`;
     const [now, overlay, known] = [services.clock.now(), services.ledger.overlay(agent.name), this.known.get(key)];
     if (known && now < known.until && this.stillHolds(known, visit, overlay)) return known.reading;
 
