@@ -105,7 +105,10 @@ export class Served {
     const last = this.sources.get(key);
     if (source && last?.source.deref() === source && last.without === without.join()) return;
     this.merge(agent, object, omit(fields(), without));
-    if (source) this.sources.set(key, { source: new WeakRef(source), without: without.join() });
+    if (!source) return;
+    this.sources.set(key, { source: new WeakRef(source), without: without.join() });
+    // A reply that has left the cache is never served again.
+    while (!this.sources.rvalues().next().value?.source.deref()) this.sources.pop();
   }
 }
 
