@@ -31,6 +31,24 @@ function undoCreate({ object }: Create, journal: Journal, stamp: Stamp, body: Kn
   return { ...stamp, kind: 'update', target, id, parent, fields: { in_trash: true }, base, names, removes };
 }
 
+/** The view that came with a data source lives in the database, which stays. */
+function undoView({ object, view }: Create, stamp: Stamp): Update[] {
+  if (!view || object.object !== 'data_source') return [];
+  const { id, parent } = view;
+  return [
+    {
+      ...stamp,
+      kind: 'update',
+      target: 'view',
+      id,
+      parent,
+      fields: { in_trash: true },
+      base: { in_trash: false },
+      names: {},
+    },
+  ];
+}
+
 function canCopy(node: KnownNode): boolean {
   return canBeWritten(node) && node.content.synced_from !== null && node.children.every(canCopy);
 }
@@ -106,7 +124,7 @@ export function inverseOf(steps: readonly Step[], stamp: Stamp): Operation[] {
     const { id, parent } = operation.object;
     if (made.has(parentId(parent))) return [];
     const body = whole([{ id, type: '', content: {}, children: [] }]).flatMap(({ children }) => children);
-    return [withoutLinks(undoCreate(operation, journal, own, body), operations)];
+    return [...undoView(operation, own), withoutLinks(undoCreate(operation, journal, own, body), operations)];
   });
   return [...inverse, ...operations.flatMap((operation) => undoFarSide(operation, stamp))];
 }

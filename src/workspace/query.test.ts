@@ -103,7 +103,7 @@ test('sorts, groups and sums', async () => {
 test('a query says when computed values lag behind pending changes', async () => {
   const { call, query, database } = await start();
   await call('create', { parent: database, title: 'D', properties: { N: 7 } });
-  const note = 'Only Notion can compute "FN"';
+  const note = 'Notion computes "FN"';
   expect(await query({ where: { FN: { '>': 1 } } })).toContain(note);
   expect(await query({ where: { FN: { '>': 1 } }, sum: 'N' })).toContain(note);
   const body = { filter: { property: 'FN', formula: { number: { greater_than: 1 } } } };
