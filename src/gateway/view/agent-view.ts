@@ -46,6 +46,7 @@ export interface Visit {
   origin: string;
   /** Waits until no other call is working on a large page. */
   beforeHeavyWork?(): Promise<void>;
+  pause?: Reader['pause'];
 }
 
 /** The workspace as one agent sees it, for one request. Reads are answered from it, and writes are planned against it. */
@@ -54,6 +55,7 @@ export class AgentView implements Reader, Shelf {
   readonly me: User;
   readonly origin: string;
   readonly snapshots: Reader['snapshots'];
+  readonly pause: Reader['pause'];
   lens: Lens;
   /** Set where no write is planned against this view, so that a body's blocks need no ids. */
   isOnlyShown = false;
@@ -70,7 +72,7 @@ export class AgentView implements Reader, Shelf {
     const { clock, snapshots } = visit.services;
     // Rows that were listed under other grants may be hidden now.
     const own = (id: string): string => `${visit.agent.name} ${digest(stableJson(visit.agent.grants))} ${id}`;
-    ({ me: this.me, origin: this.origin } = visit);
+    ({ me: this.me, origin: this.origin, pause: this.pause } = visit);
     this.now = clock.now();
     this.snapshots = {
       get: (id) => snapshots.get(own(id)),
@@ -125,6 +127,7 @@ export class AgentView implements Reader, Shelf {
     const options = { beforeHeavyWork: this.visit.beforeHeavyWork, isOnlyShown: this.isOnlyShown };
     const body = await readBody(this.lens, id, () => this.pinnedAround(id), options);
     this.bodies.set(id, body);
+    await this.pause?.();
     return body.nodes;
   }
 

@@ -95,6 +95,7 @@ export async function planContent(
   parsed: readonly BlockNode[],
   existing?: Fields,
 ): Promise<void> {
+  await draft.world.pause?.();
   const nodes = withoutForeignChildren(draft, parsed, parent.type === 'page_id');
   let position = at;
   for (let start = 0; start < nodes.length; ) {
@@ -102,6 +103,7 @@ export async function planContent(
     while (end < nodes.length && nodes[end]?.type !== 'child_page') end += 1;
     const blocks = await storedNodes(nodes.slice(start, end), draft.world, existing);
     if (parent.type === 'page_id') checkChildren({ type: 'child_page', content: {} }, blocks);
+    await draft.world.pause?.();
     planAppend(draft, parent, position, blocks);
     const last = blocks.at(-1);
     if (last) position = { type: 'after', id: last.id };
@@ -169,13 +171,21 @@ async function planNodeUpdate(
 }
 
 /** A transcript takes part in an edit only if the new text has one, as it does when read with `include_transcript`. */
-function editsFor(draft: Draft, id: string, whole: KnownNode[], command: TextCommand, style: Style): BlockEdit[] {
+async function editsFor(
+  draft: Draft,
+  id: string,
+  whole: KnownNode[],
+  command: TextCommand,
+  style: Style,
+): Promise<BlockEdit[]> {
   const hasTranscript = command.type === 'replace_content' && TRANSCRIPT_TAG.test(command.new_str);
   const before = hasTranscript ? whole : withoutTranscripts(whole);
   const rendered = renderMarkdown(before, style);
   const edited = editText(rendered, command);
+  await draft.world.pause?.();
   // A page that starts with a divider can look like front matter.
   const after = parsedContent(draft, rendered.startsWith('---') ? edited : withFrontMatterFenced(draft, edited), style);
+  await draft.world.pause?.();
   const edits = diffBlocks(before, after, id, style, rendered, draft.notes);
   if (!edits.some(({ kind }) => kind === 'remove')) return edits;
   // The review of a deletion shows all that goes with it.
@@ -207,9 +217,10 @@ export async function editPage({ id, body }: NotionRequest<'pages.edit'>, draft:
     );
     return { markdown: id };
   }
-  const planned = editsFor(draft, id, read, command, style);
+  const planned = await editsFor(draft, id, read, command, style);
+  await world.pause?.();
   const fuller = await world.fullerTree(id, planned.flatMap(mayHoldMore));
-  const [whole, edits] = fuller ? [fuller, editsFor(draft, id, fuller, command, style)] : [read, planned];
+  const [whole, edits] = fuller ? [fuller, await editsFor(draft, id, fuller, command, style)] : [read, planned];
   const settings = body.update_content ?? body.replace_content ?? body.replace_content_range;
   const lostChildren = checkChildObjects(edits, settings?.allow_deleting_content ?? false);
 
@@ -229,6 +240,7 @@ export async function editPage({ id, body }: NotionRequest<'pages.edit'>, draft:
 
   // Deletions go last, so that a change which stops halfway has lost nothing.
   for (const edit of edits) {
+    await world.pause?.();
     if (edit.kind === 'update') await planNodeUpdate(draft, edit, parents.get(edit.node.id) ?? root);
     if (edit.kind !== 'insert') continue;
     await addCustomEmoji(edit.nodes, world);
