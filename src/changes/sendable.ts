@@ -34,7 +34,15 @@ function limitPassedBy(operation: SentOperation): string | undefined {
   return list && `"${list}" holds ${MAX_ENTRIES} entries at most in one write. Split it, or use fewer styles`;
 }
 
+/** So that a large change can be checked in parts, before the transaction that stores it. */
+const sendable = new WeakSet<Operation>();
+
 /** Which of Notion's limits these operations pass, if any, and what to do about it. */
 export function whyUnsendable(operations: readonly Operation[]): string | undefined {
-  return operations.filter(isSent).map(limitPassedBy).find(Boolean);
+  for (const operation of operations) {
+    const limit = isSent(operation) && !sendable.has(operation) && limitPassedBy(operation);
+    if (limit) return limit;
+    sendable.add(operation);
+  }
+  return undefined;
 }

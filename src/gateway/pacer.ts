@@ -1,18 +1,39 @@
 /** One thread serves every agent and the owner. This spreads an agent's work out, so that the rest get between. */
 import { type Clock, sleep } from '../runtime.ts';
-import { Semaphore } from './semaphore.ts';
+import { Semaphore } from '../semaphore.ts';
 import { Turns } from './turns.ts';
 
 /** What one agent may start in one turn of the event loop. A read costs 1. */
 const COST_A_TURN = 32;
-/** Whatever holds a shared turn for longer is waiting, not working, and the next one goes ahead. */
+/** Whatever holds a shared turn for longer without a pause is waiting, not working, and the next one goes ahead. */
 export const LONGEST_TURN = 10_000;
-const LONGEST_REST = 250;
+/** A light call is accepted, read, and logged in a turn of the event loop each. */
+const TURNS_OF_A_CALL = 3;
+/** For how long a heavy call works before it takes a chance to pause. */
+const SLICE = 20;
+
+/** Lets other calls be served, if this one is heavy. */
+export type Pause = () => Promise<void> | undefined;
+
+/** Maps a list that may be long, with pauses on the way. */
+export async function inSlices<Item, Result>(
+  items: readonly Item[],
+  pause: Pause | undefined,
+  work: (item: Item) => Result,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) {
+    results.push(work(item));
+    await pause?.();
+  }
+  return results;
+}
 
 /** One call's claim to run alone among the heavy ones. */
 export interface HeavyTurn {
   /** May be called any number of times. */
   begin(): Promise<void>;
+  pause: Pause;
   end(): void;
 }
 
@@ -21,7 +42,6 @@ export class Pacer {
   private nextTurn: Promise<void> | undefined;
   private readonly heavy = new Semaphore(1);
   private readonly heavyOfAgent = new Turns();
-  private heavyCalls = 0;
 
   constructor(private readonly clock: Clock) {}
 
@@ -39,45 +59,49 @@ export class Pacer {
 
   /** Work on a large page takes tens of megabytes, so one call does it at a time, and agents take turns. */
   heavyTurn(agent: string): HeavyTurn {
+    const { clock } = this;
     let begun: Promise<void> | undefined;
     let isOver = false;
-    let finish = (): void => undefined;
-    const begin = (): Promise<void> =>
-      new Promise((granted) => {
-        const ended = new Promise<void>((resolve) => {
-          finish = resolve;
-        });
-        this.heavyCalls += 1;
-        void this.heavyOfAgent.take([agent], () => this.hold(granted, ended));
-      });
+    let lastPause = 0;
+    let release: (() => void) | undefined;
+    let cancelRelease: (() => void) | undefined;
+    // One that is still working keeps its turn, however slow the machine is.
+    const renew = (): void => {
+      lastPause = clock.now();
+      cancelRelease?.();
+      if (release) cancelRelease = clock.after(isOver ? 0 : LONGEST_TURN, release);
+    };
     return {
       begin: () => {
-        begun ??= isOver ? Promise.resolve() : begin();
+        begun ??= isOver
+          ? Promise.resolve()
+          : this.queue(agent).then((given) => {
+              release = given;
+              renew();
+            });
         return begun;
       },
+      pause: () => (release && clock.now() - lastPause >= SLICE ? this.letOthersIn().then(renew) : undefined),
       end: () => {
         isOver = true;
-        finish();
+        if (release) renew();
       },
     };
   }
 
-  private async hold(granted: () => void, ended: Promise<void>): Promise<void> {
-    const { clock } = this;
-    const share = await this.heavy.take(1);
-    const since = clock.now();
-    granted();
-    await new Promise<void>((over) => {
-      const cancel = clock.after(LONGEST_TURN, over);
-      void ended.then(cancel).then(over);
+  /** Resolves when it is this call's turn, with what ends that. */
+  private queue(agent: string): Promise<() => void> {
+    return new Promise((granted) => {
+      void this.heavyOfAgent.take([agent], async () => {
+        const share = await this.heavy.take(1);
+        await new Promise<void>(granted);
+        await this.letOthersIn();
+        share.resize(0);
+      });
     });
-    this.heavyCalls -= 1;
-    const rest = Math.min((clock.now() - since) / 4, LONGEST_REST);
-    // What arrived meanwhile is still unread, and a whole turn of the event loop lies between these two.
-    await sleep(clock, 0);
-    await sleep(clock, 0);
-    // A light call needs several turns, and should not meet a heavy one in each.
-    if (this.heavyCalls > 0) await sleep(clock, rest);
-    share.resize(0);
+  }
+
+  private async letOthersIn(): Promise<void> {
+    for (let turn = 0; turn < TURNS_OF_A_CALL; turn += 1) await sleep(this.clock, 0);
   }
 }

@@ -4,6 +4,7 @@ import { authorize } from '../access/authorize.ts';
 import { narrowsPages } from '../access/bounds.ts';
 import { type About, idsIn } from '../changes/change.ts';
 import { callDigest } from '../changes/rules.ts';
+import { whyUnsendable } from '../changes/sendable.ts';
 import { NotionError } from '../notion/errors.ts';
 import { stableJson } from '../notion/json.ts';
 import { marksIn } from '../notion/markdown/limits.ts';
@@ -21,6 +22,7 @@ import { ground } from './grounding.ts';
 import { holderOfKey, madeUnder, withinBounds } from './holder.ts';
 import { lineagesOf, placeDecides } from './lineages.ts';
 import { needsOf } from './needs.ts';
+import { inSlices } from './pacer.ts';
 import { checkInView } from './refusals.ts';
 import { takeRoom } from './room.ts';
 import { AgentView, type Visit } from './view/agent-view.ts';
@@ -78,33 +80,43 @@ async function planAndStore(
   caller: Caller,
 ): Promise<Staged | undefined> {
   const { ledger, rules, served, clock, connection } = visit.services;
+  const { pause } = visit;
   const before = new AgentView(visit);
   const subject = subjectOf(request);
   const finishChecks = startChecks(before, request.route, subject?.id ?? '');
   // An insertion at either end is planned without the body, but its reply shows it.
   if (request.route === 'pages.edit' && !caller.brief) askAheadForBody(before.lens, request.id);
   const { operations: planned, outcome, notes } = await checkedPlan(request, subject, before);
+  await pause?.();
   const operations = await ground(request, planned, before);
   if (operations.length === 0) return { reply: await replyFor(request, outcome, before, caller), notes };
-  const texts = operations.map((operation) => JSON.stringify(operation));
+  const texts = await inSlices(operations, pause, (operation) => JSON.stringify(operation));
   const bounds = holder.bounds.some(narrowsPages) ? holder.bounds.filter(narrowsPages) : undefined;
   const bytes = texts.reduce((sum, { length }) => sum + length, bounds ? JSON.stringify(bounds).length : 0);
   // Most of the work is yet to come.
   if (bytes > LARGE_CHANGE) takeRoom(visit.services, holder.name, bytes, operations);
+  // `idsIn` and `whyUnsendable` remember their answers, for the stages that cannot pause.
+  await inSlices(operations, pause, idsIn);
+  // What is kept is a copy, since a few words that were cut from a request keep all of its text in memory.
+  const copies = await inSlices(texts, pause, (text): Operation => JSON.parse(text));
+  await inSlices(copies, pause, (copy) => whyUnsendable([copy]));
 
   const after = new AgentView(visit, operations);
+  await pause?.();
   const [lineages] = await Promise.all([
     lineagesOf(operations, before.lens, after.lens),
     authorize(operations, before.lens.scope),
     checkInView(operations, before.lens),
   ]);
   requireCapabilities(operations, visit.services);
+  await pause?.();
   // The reply is made before anything is stored, so that a write is never staged and then reported as an error.
   const [reply, description] = await Promise.all([
     replyFor(request, outcome, after, caller),
     describe(operations, lineages.moved[0] ?? [], before, after),
   ]);
   finishChecks();
+  await pause?.();
 
   // From here on nothing waits, so what is checked still holds when the change is stored.
   const needs = needsOf(operations, lineages, before.lens.overlay);
@@ -115,8 +127,6 @@ async function planAndStore(
   // A caller that gave up will send the write again.
   if (caller.signal?.aborted) throw callerGone();
   takeRoom(visit.services, agent, bytes, operations);
-  // What is kept is a copy, since a few words that were cut from a request keep all of its text in memory.
-  const copies = texts.map((text): Operation => JSON.parse(text));
   const about: About = JSON.parse(
     JSON.stringify({
       ...description,
@@ -151,7 +161,9 @@ export async function stage(asked: WriteRequest, visit: Visit, caller: Caller): 
     caller.idempotencyKey && ledger.byIdempotencyKey(visit.agent.name, caller.idempotencyKey, visit.agent.helpers);
   if (earlier) return repeated(asked, earlier, visit, caller);
   if (isHeavy(asked)) await visit.beforeHeavyWork?.();
+  await visit.pause?.();
   const call = callDigest(asked);
+  await visit.pause?.();
   for (let attempt = 0; attempt < MAX_PLANS; attempt += 1) {
     const holder = holderOfKey(visit.services, caller);
     const agent = await withinBounds(holder, visit.services, visit.source);

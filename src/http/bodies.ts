@@ -3,9 +3,9 @@ import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Gateway } from '../gateway/gateway.ts';
 import { LONGEST_TURN } from '../gateway/pacer.ts';
-import { Semaphore, type Share } from '../gateway/semaphore.ts';
 import { isForm } from '../notion/forms.ts';
 import { MAX_MARKDOWN_BYTES, MAX_UPLOAD_PART_BYTES, tooLarge } from '../notion/parse-request.ts';
+import { Semaphore, type Share } from '../semaphore.ts';
 import type { AgentEnv } from './caller.ts';
 import { whenDone } from './replies.ts';
 

@@ -75,11 +75,23 @@ export function sameJson(a: unknown, b: unknown): boolean {
   return true;
 }
 
+/** Nothing if the text is not JSON. */
+export function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export function digest(text: string): string {
   return bytesToHex(sha256(text));
 }
 
+const NOT_ASCII = /[\x80-\uffff]/;
+
 /** The size of a value as JSON on the wire. */
 export function byteLength(value: unknown): number {
-  return new TextEncoder().encode(JSON.stringify(value)).length;
+  const text = JSON.stringify(value) ?? '';
+  return NOT_ASCII.test(text) ? new TextEncoder().encode(text).length : text.length;
 }

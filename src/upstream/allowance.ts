@@ -1,4 +1,5 @@
 import { NotionError } from '../notion/errors.ts';
+import { Semaphore } from '../semaphore.ts';
 
 /** As many as one list holds, so that checking a page of results is still one round trip. */
 const AT_ONCE = 100;
@@ -11,23 +12,19 @@ export function callerGone(): NotionError {
 /** Bounds what one call from an agent asks of Notion. Neither refusal is a 400 or 404, which would read as "missing". */
 export class Allowance {
   private asked = 0;
-  private running = 0;
-  private readonly waiting: (() => void)[] = [];
+  private readonly running = new Semaphore(AT_ONCE);
 
   constructor(private readonly isAbandoned: () => boolean) {}
 
   async spend<Reply>(request: () => Reply | Promise<Reply>): Promise<Reply> {
     this.asked += 1;
     this.check();
-    if (this.running < AT_ONCE) this.running += 1;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    const share = await this.running.take(1);
     try {
       this.check();
       return await request();
     } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.running -= 1;
+      share.resize(0);
     }
   }
 
