@@ -42,9 +42,12 @@ test('the oldest unread reply is dropped to make room for a new one', async () =
   expect((await buffer(lazy).catch(() => [])).length).toBeLessThan(LARGE.length);
 });
 
-test('a connection that sends many requests ahead is closed', async () => {
+test('a connection may send 16 requests ahead, and is closed at one more', async () => {
   const { url } = await start({});
-  const socket = await stalled(url, times(17, () => head('GET /wait', '')).join(''));
+  const ahead = times(16, () => head('GET /', '')).join('');
+  const allowed = await stalled(url, ahead + head('GET /', '', 'Connection: close\r\n'));
+  expect(String(await buffer(allowed)).match(/200 OK/g)).toHaveLength(17);
+  const socket = await stalled(url, times(18, () => head('GET /wait', '')).join(''));
   await once(socket.resume(), 'close');
   expect(socket.bytesRead).toBe(0);
 });

@@ -74,7 +74,7 @@ export function guardSockets(server: Server, limits: SocketLimits): (response: S
     if (!connection) return;
     connection.response = response;
     connection.ahead = response.socket ? 0 : connection.ahead + 1;
-    if (connection.ahead >= MAX_PIPELINED) drop(socket);
+    if (connection.ahead > MAX_PIPELINED) drop(socket);
     response.on('prefinish', onWritten);
   };
 }
