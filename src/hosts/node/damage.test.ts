@@ -76,6 +76,18 @@ test('a database that cannot be opened is left as it is, and a copy takes its pl
   expect(await states()).toEqual(['pending']);
 });
 
+test('a change outlives damage to the log of a gateway that was killed', async () => {
+  const { server, start, states, file, id } = await atWork();
+  const folded = () => readFileSync(file('postern.db')).includes(id);
+  await expect.poll(folded, SOON).toBe(true);
+  // An answer shows that the checkpoint is over.
+  await states();
+  await server.kill();
+  writeFileSync(file('postern.db-wal'), JUNK);
+  await start();
+  expect(await states()).toEqual(['pending']);
+});
+
 test('once damage is met outside the index, no change is acknowledged or sent', async () => {
   const scene = await atWork();
   const { notion, owner, append, start, states, file, id } = scene;

@@ -7,6 +7,7 @@ import { NOTION } from '../../upstream/connections.ts';
 const IS_INDEX = "tbl_name glob 'search_*'";
 /** A check reads the whole database. */
 const BETWEEN_CHECKS = 10_000;
+const CHECKPOINT_DELAY = 2000;
 
 export const RESTORE =
   'Stop Postern and move the postern.db files out of the state folder. Then put back a copy, or "postern import" an export.';
@@ -15,6 +16,31 @@ export const RESTORE =
 export function inStateFolder(error: unknown, home: string): unknown {
   const message = isDamage(error) ? `The database is damaged. ${RESTORE}` : storageFailure(error)?.message;
   return message ? new Error(`${home}: ${message}`) : error;
+}
+
+/**
+ * SQLite takes a damaged or missing log for one that ends early, and says nothing. So soon after each call of the
+ * result, the log is moved into the database, where damage shows.
+ */
+export function checkpointer(sqlite: Sqlite.Database): () => void {
+  let isDue = false;
+  const checkpoint = (): void => {
+    isDue = false;
+    if (!sqlite.open) return;
+    const patience = sqlite.pragma('busy_timeout', { simple: true });
+    try {
+      // A backup tool may be reading, and must not hold up the agents.
+      sqlite.exec('pragma busy_timeout = 0; pragma wal_checkpoint(truncate)');
+    } catch {
+      // The log stays whole, and a full or failing disk is reported by the next write.
+    } finally {
+      sqlite.exec(`pragma busy_timeout = ${patience}`);
+    }
+  };
+  return () => {
+    if (!isDue) setTimeout(checkpoint, CHECKPOINT_DELAY).unref();
+    isDue = true;
+  };
 }
 
 function isSound(sqlite: Sqlite.Database, table: string): boolean {

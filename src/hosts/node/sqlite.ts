@@ -4,7 +4,7 @@ import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { isDamage, unavailable } from '../../store/failures.ts';
 import type { Store } from '../../store/store.ts';
 import { scrubCopies } from './copies.ts';
-import { RESTORE, replaceIndex } from './damage.ts';
+import { checkpointer, RESTORE, replaceIndex } from './damage.ts';
 import { refuseNewer, upgrade } from './migrations.ts';
 
 export const DISPLACED =
@@ -27,6 +27,8 @@ export function openStore(file: string, lockFile?: string): SqliteStore {
     sqlite.pragma('synchronous = FULL');
     upgrade(sqlite);
     sqlite.pragma('synchronous = NORMAL');
+    // The system caches the file anyway. A larger cache fills with audit lines that nobody reads again.
+    sqlite.pragma('cache_size = -2000');
   } catch (error) {
     sqlite.close();
     throw error;
@@ -41,6 +43,7 @@ export function openStore(file: string, lockFile?: string): SqliteStore {
     return isSound;
   };
   const commitLightly = sqlite.transaction((work: () => unknown) => work()) as Store['commit'];
+  const checkpointSoon = checkpointer(sqlite);
   const commit = <Result>(work: () => Result): Result => {
     if (sqlite.inTransaction) return commitLightly(work);
     if (!isInPlace()) throw unavailable(DISPLACED);
@@ -50,6 +53,7 @@ export function openStore(file: string, lockFile?: string): SqliteStore {
       return commitLightly(work);
     } finally {
       sqlite.pragma('synchronous = NORMAL');
+      checkpointSoon();
     }
   };
   const scrub = (): void => {
