@@ -7,9 +7,9 @@ async function scene() {
   const notion = await startNotion();
   const page = await notion.page('Scratch');
   const owner = shell(notion.url);
-  await owner.serve();
+  const server = await owner.serve();
   const children = async () => (await notion.edit('GET', `blocks/${page}/children`)).results;
-  return { notion, page, owner, children };
+  return { notion, page, owner, server, children };
 }
 
 test('without a terminal it needs --yes, and then reports', async () => {
@@ -19,6 +19,25 @@ test('without a terminal it needs --yes, and then reports', async () => {
   expect(notion.writes()).toEqual([]);
   expect(await owner.json('doctor', '--live', page, '--yes')).toMatchObject({ ok: true, cleanup: 'trashed' });
   expect(await children()).toEqual([]);
+});
+
+test('a gateway that is stopped trashes the page first, and one that is killed says that it is left', async () => {
+  const { notion, page, owner, server, children } = await scene();
+  const endedBy = (end) => {
+    notion.standIn.fault = ({ route }, proceed) => {
+      if (route !== 'data_sources.query') return proceed();
+      end();
+      return new Promise(() => undefined);
+    };
+    return owner.postern('doctor', '--live', page, '--yes');
+  };
+  const stopped = await endedBy(() => server.kill('SIGTERM'));
+  expect(stopped).toMatchObject({ code: 1, stdout: expect.stringContaining("in Notion's trash") });
+  expect(await children()).toEqual([]);
+  await server.errors;
+  const killed = await endedBy((await owner.serve()).kill);
+  expect(killed).toMatchObject({ code: 1, stderr: expect.stringContaining('may still be under yours') });
+  expect(await children()).toHaveLength(1);
 });
 
 test.runIf(HAS_PTY)('on a terminal it asks, and cleans up after Ctrl-C', async () => {

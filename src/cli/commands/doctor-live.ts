@@ -1,9 +1,10 @@
 import type { Finding, LiveReport } from '../../owner/live/point.ts';
-import { type Client, connect, refuseInSandbox } from '../client.ts';
+import { type Client, connect, refuseInSandbox, ServerError } from '../client.ts';
 import { confirm, isInteractive, type Output, paint, print, safe, table } from '../terminal.ts';
 
 const PLAN = `This makes one page, "Postern live check …", under the page that you named. In it go a database of six rows
-and a page of sample blocks. It takes about 50 requests, with no review, and then moves its page to Notion's trash.`;
+and a page of sample blocks. It takes about 50 requests, with no review, and then moves its page to Notion's trash.
+If an earlier check left its page behind, that is trashed too.`;
 const BADGES: Record<Finding['status'], string> = {
   agrees: paint('green', '[ ok ]'),
   differs: paint('red', '[DIFF]'),
@@ -38,7 +39,11 @@ async function reportFrom(client: Client, page: string): Promise<LiveReport> {
   process.once('SIGINT', stop);
   await started;
   for (;;) {
-    const { report } = await client.get<{ report?: LiveReport }>('live');
+    const { report } = await client.get<{ report?: LiveReport }>('live').catch((error: Error) => {
+      throw new Error(
+        `${error instanceof ServerError ? error.message : 'The gateway stopped answering.'} ${CLEANUP.left}`,
+      );
+    });
     if (report) return report;
   }
 }

@@ -33,3 +33,18 @@ test.each([
 test('a file that cannot be checked is named, and not quoted', () => {
   expect(rowsWith(`{\n"token": ${SECRET}}`)).toMatch(/warn \/.mcp.json: line 2/);
 });
+
+test.each([
+  [`export NOTION_TOKEN=${SECRET}`, 1],
+  [`# export NOTION_TOKEN=${SECRET}`, 1],
+  ['export NOTION_API_KEY=$(pass notion)', 1],
+  ['# export NOTION_TOKEN=', 0],
+  ['unset NOTION_TOKEN', 0],
+  ['export NOTION_API_TOKEN=$POSTERN_KEY', 0],
+])('a shell profile with %s', (line, count) => {
+  const HOME = temporaryFolder();
+  writeFileSync(join(HOME, '.zshrc'), `alias ll='ls -l'\n${line}\n`);
+  const rows = clientRows({ HOME }, HOME).filter(({ name }) => name === 'shell');
+  expect(rows).toMatchObject(Array(count).fill({ status: 'warn', detail: expect.stringMatching(/^line 2 .*zshrc/) }));
+  expect(JSON.stringify(rows)).not.toContain(SECRET);
+});

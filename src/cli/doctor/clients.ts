@@ -1,21 +1,21 @@
 /** The agent clients on this machine: whether each uses Postern, and whether it has a way around it. */
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 import { type AgentClient, foundClients } from '../install/clients.ts';
 import { agentOf, type McpServer, mcpServersOf } from '../install/servers.ts';
 import type { Row } from './row.ts';
 
 const NOTION_TOKEN = /\b(ntn_\w{8,}|secret_[A-Za-z\d]{30,})/;
 const TOKEN_VARIABLE = /NOTION\w*_(TOKEN|KEY|SECRET)\b/i;
-const POSTERN_KEY = /\bpst_/;
+const POSTERN_KEY = /\bpst_|\$\{?POSTERN_KEY\b/;
+const PROFILES = '.profile .bash_profile .bashrc .zshenv .zprofile .zshrc .config/fish/config.fish'.split(' ');
 
 function textOf({ command, url, env, headers, forwards }: McpServer): string {
   return [...command, url, ...Object.entries({ ...env, ...headers }).flat(), ...forwards].join(' ');
 }
 
 /** A server that is given a key of Postern's goes through Postern, whoever made it. */
-function holdsToken(server: McpServer): boolean {
-  const text = textOf(server);
+function holdsToken(text: string): boolean {
   return NOTION_TOKEN.test(text) || (TOKEN_VARIABLE.test(text) && !POSTERN_KEY.test(text));
 }
 
@@ -30,7 +30,9 @@ function isOtherNotion(server: McpServer): boolean {
 }
 
 function wayAround(name: string, server: McpServer): Row[] {
-  const what = holdsToken(server) ? 'holds a Notion token' : isOtherNotion(server) && 'is another Notion server';
+  const what = holdsToken(textOf(server))
+    ? 'holds a Notion token'
+    : isOtherNotion(server) && 'is another Notion server';
   if (!what) return [];
   const detail = `"${server.name}" in ${server.file} ${what}, which goes around Postern`;
   const fix = isPostern(server) ? 'Remove the token from that entry.' : 'Remove that entry.';
@@ -47,6 +49,29 @@ function wiring({ name }: AgentClient, servers: readonly McpServer[]): Row {
   return { name, status: 'ok', detail: agent ? `uses Postern as "${agent}"` : 'uses Postern' };
 }
 
+function linesOf(file: string): string[] {
+  try {
+    return readFileSync(file, 'utf8').split('\n');
+  } catch {
+    // What cannot be read, no shell reads either.
+    return [];
+  }
+}
+
+/** Every client that a shell starts gets its variables. */
+function profileRows({ HOME }: NodeJS.ProcessEnv): Row[] {
+  return (HOME ? PROFILES.map((name) => join(HOME, name)) : []).flatMap((file): Row[] => {
+    const index = linesOf(file).findIndex((line) =>
+      /^\s*(#|unset\b)/.test(line) ? NOTION_TOKEN.test(line) : holdsToken(line),
+    );
+    if (index < 0) return [];
+    const detail = `line ${index + 1} of ${file} holds a Notion token, which an agent with a shell can use`;
+    return [
+      { name: 'shell', status: 'warn', detail, fix: 'Store it with "postern connect notion", and remove that line.' },
+    ];
+  });
+}
+
 export function clientRows(env: NodeJS.ProcessEnv, project: string): Row[] {
   const rows = foundClients(env).flatMap((client): Row[] => {
     const { name } = client;
@@ -57,5 +82,6 @@ export function clientRows(env: NodeJS.ProcessEnv, project: string): Row[] {
       ...servers.flatMap((server) => wayAround(name, server)),
     ];
   });
-  return rows.length > 0 ? rows : [{ name: 'clients', status: 'info', detail: 'none found on this machine' }];
+  if (rows.length === 0) rows.push({ name: 'clients', status: 'info', detail: 'none found on this machine' });
+  return [...rows, ...profileRows(env)];
 }
