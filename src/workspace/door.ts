@@ -41,7 +41,7 @@ export interface SearchHit {
 export interface SearchReply {
   hits: SearchHit[];
   next_cursor: string | null;
-  index: { complete: boolean; ageSeconds: number };
+  index: { complete: boolean; ageSeconds: number; partial?: string[] };
 }
 
 export interface Door {

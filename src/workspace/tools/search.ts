@@ -60,6 +60,7 @@ export const search = tool({
       !index.complete &&
         'The text index is incomplete, so some pages match by title only. Search again shortly, or read likely pages.',
       index.complete && age > STALE_SECONDS && `The text index is ${Math.round(age / 60)} minutes old.`,
+      index.partial && `Only the start of these long pages was searched: ${index.partial.join(', ')}.`,
       next_cursor && moreAt(next_cursor),
     ]
       .filter(Boolean)
