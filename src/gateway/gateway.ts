@@ -136,7 +136,7 @@ export class Gateway {
       if (caller.signal?.aborted) throw callerGone();
       holderOfKey(this.hub, caller);
     };
-    return work({ ...visit, beforeHeavyWork }).finally(turn.end);
+    return work({ ...visit, beforeHeavyWork, pause: turn.pause }).finally(turn.end);
   }
 
   private forAgent(thrown: unknown, caller: Caller): NotionError {
@@ -150,9 +150,10 @@ export class Gateway {
 
   private async record(caller: Caller, agent: string | undefined, trace: Trace, error?: NotionError): Promise<void> {
     if (caller.collect) return caller.collect(trace, error);
+    const { action, verdict, objects, change, detail, alongside } = trace;
     await this.hub.groupCommit.add(() => {
-      this.hub.audit.record({ ...trace, agent, via: caller.via });
-      trace.alongside?.();
+      this.hub.audit.record({ agent, via: caller.via, action, verdict, objects, change, detail });
+      alongside?.();
     });
   }
 
