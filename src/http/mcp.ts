@@ -14,6 +14,7 @@ import type { Caller, Gateway } from '../gateway/gateway.ts';
 import { wantTextSearch } from '../gateway/text-search.ts';
 import { Turns } from '../gateway/turns.ts';
 import { restricted } from '../notion/errors.ts';
+import { jsonIn } from '../notion/json.ts';
 import { checkJsonText } from '../notion/json-limits.ts';
 import { MAX_MARKDOWN_BYTES } from '../notion/parse-request.ts';
 import type { Door } from '../workspace/door.ts';
@@ -65,11 +66,7 @@ async function parsedBodyOf(request: Request): Promise<unknown> {
   if (request.method !== 'POST') return undefined;
   const text = await request.clone().text();
   checkJsonText(text);
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return jsonIn(text);
 }
 
 /** A page that has rebound its name to this machine names itself as the host too, but cannot do so over TLS. */

@@ -1,28 +1,25 @@
 import type { z } from 'zod';
 import { type Access, OWNER, type StoredAgent } from '../access/agents.ts';
-import type { ServiceGrants } from '../access/bounds.ts';
-import { resolveGrants, type Target, targetId } from '../access/grants.ts';
+import { targetId } from '../access/grants.ts';
 import type { AuditEntry } from '../audit/audit.ts';
 import type { Change } from '../changes/change.ts';
 import type { ContextLine } from '../changes/diff-page.ts';
 import type { Hub } from '../gateway/hub.ts';
-import type { Services } from '../gateway/services.ts';
-import { invalid, NotionError } from '../notion/errors.ts';
+import { invalid } from '../notion/errors.ts';
 import { parseRequest } from '../notion/parse-request.ts';
 import { isOfClass } from '../notion/routes.ts';
-import { UpstreamError } from '../upstream/client.ts';
 import { FIRST_CONNECTION, NOTION } from '../upstream/connections.ts';
+import { UpstreamError } from '../upstream/errors.ts';
 import { workspaceOf } from '../upstream/identity.ts';
 import { fromNotion, reviewIn, summaryIn } from './any-change.ts';
 import { contextOf } from './context.ts';
+import { addAgent, setAgent } from './granting.ts';
 import { Groups, type Overview } from './groups.ts';
 import { newRule } from './new-rule.ts';
 import type * as requests from './requests.ts';
 import { type ChangeReview, type ChangeSummary, conflictOf } from './reviews.ts';
 import { Sessions } from './sessions.ts';
 import { type Sizes, sizesOf } from './sizes.ts';
-import { targetIn } from './target.ts';
-import { workspaceFor } from './workspaces.ts';
 
 export type Request<Name extends keyof typeof requests> = z.output<(typeof requests)[Name]>;
 
@@ -44,10 +41,6 @@ export interface Status {
 export type LogLine = AuditEntry & { title?: string };
 
 const DECIDED_SHOWN = 500;
-
-function serviceGrants(levels: Request<'grantsRequest'>['services'] = {}): ServiceGrants {
-  return Object.fromEntries(Object.entries(levels).filter(([, level]) => level !== 'none')) as ServiceGrants;
-}
 
 /** Everything that the owner can do, for any interface. */
 export class Owner {
@@ -93,35 +86,12 @@ export class Owner {
     }));
   }
 
-  async addAgent(
-    request: Request<'agentRequest'>,
-    actor: string = OWNER,
-  ): Promise<Access & { name: string; key: string }> {
-    const { name, workspace, keyless, ask = false, services: levels, ...wanted } = request;
-    const services = await workspaceFor(this.hub, { workspace, targets: Object.values(wanted).flat() });
-    const grants = await resolveGrants(wanted, (id) => targetIn(services, id));
-    const access = { grants, services: serviceGrants(levels), ask };
-    return { name, key: this.hub.agents.add(name, services.connection, access, { keyless, actor }), ...access };
+  addAgent(request: Request<'agentRequest'>, actor: string = OWNER): Promise<Access & { name: string; key: string }> {
+    return addAgent(this.hub, request, actor);
   }
 
-  /** Any grant of pages that is named replaces all of the old ones. */
-  async setAgent(
-    name: string,
-    { ask, services: levels, ...wanted }: Request<'grantsRequest'>,
-    actor: string = OWNER,
-  ): Promise<StoredAgent> {
-    const { agents } = this.hub;
-    const services = await workspaceFor(this.hub, { agent: name });
-    const namesGrants = Object.values(wanted).some((targets) => targets !== undefined);
-    const grants = namesGrants ? await resolveGrants(wanted, (id) => this.targetFor(name, services, id)) : undefined;
-    const { bounds: _bounds, helpers: _helpers, ...old } = agents.named(name);
-    const access = {
-      grants: grants ?? old.grants,
-      services: serviceGrants({ ...old.services, ...levels }),
-      ask: ask ?? old.ask,
-    };
-    agents.set(name, access, actor);
-    return { ...old, ...access };
+  setAgent(name: string, request: Request<'grantsRequest'>, actor: string = OWNER): Promise<StoredAgent> {
+    return setAgent(this.hub, name, request, actor);
   }
 
   overview(after?: number, signal?: AbortSignal): Promise<Overview> {
@@ -255,17 +225,6 @@ export class Owner {
     const ancestries = connections.list(NOTION).map(({ id }) => this.hub.servicesOf(id).ancestry);
     const titleOf = (id: string): string | undefined => ancestries.flatMap((one) => one.lastKnown(id)?.title ?? [])[0];
     return entries.map((entry) => ({ ...entry, title: titleOf(aliases.resolve(entry.objects[0] ?? '')) }));
-  }
-
-  /** With several workspaces, a page that is not found may well be in another. */
-  private targetFor(agent: string, services: Services, id: string): Promise<Target> {
-    return targetIn(services, id).catch((error: unknown) => {
-      const all = this.hub.connections.list(NOTION);
-      if (!(error instanceof NotionError) || error.status !== 404 || all.length < 2) throw error;
-      const own = all.find((connection) => connection.id === services.connection)?.name;
-      const advice = `The agent ${agent} stays in the workspace "${own}", so a page of another needs a new agent.`;
-      throw new NotionError(404, 'object_not_found', `${error.message} ${advice}`);
-    });
   }
 
   /** A mistyped name is an error, not an empty list. */

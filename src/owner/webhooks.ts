@@ -10,7 +10,7 @@ import { z } from 'zod';
 import { eventSchema, Hints } from '../gateway/hints.ts';
 import type { Hub } from '../gateway/hub.ts';
 import { NotionError } from '../notion/errors.ts';
-import { digest } from '../notion/json.ts';
+import { digest, jsonIn } from '../notion/json.ts';
 import { readSetting, writeSetting } from '../store/store.ts';
 import { NOTION } from '../upstream/connections.ts';
 import { workspaceOf } from '../upstream/identity.ts';
@@ -45,14 +45,6 @@ function refused(): NotionError {
 
 function isSigned(body: Uint8Array, signature: string, token: string): boolean {
   return equalBytes(utf8ToBytes(signature), utf8ToBytes(`sha256=${bytesToHex(hmac(sha256, token, body))}`));
-}
-
-function jsonIn(body: Uint8Array): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(body));
-  } catch {
-    return undefined;
-  }
 }
 
 export class Webhooks {
@@ -104,7 +96,7 @@ export class Webhooks {
   async receive(secret: string, body: Uint8Array, signature: string): Promise<void> {
     const { connections } = this.hub;
     const { sealed } = this.at(secret);
-    const offered = verification.safeParse(jsonIn(body)).data?.verification_token;
+    const offered = verification.safeParse(jsonIn(new TextDecoder().decode(body))).data?.verification_token;
     if (!sealed) return this.takeToken(secret, offered);
     const token = await connections.open(sealed).catch(() => {
       throw new NotionError(503, 'service_unavailable', 'The signature cannot be checked just now.');
@@ -115,7 +107,7 @@ export class Webhooks {
     const hook = this.at(secret);
     if (!hook.hasHeard) this.save(hook, [{ ...hook, hasHeard: true }], { actor: NOTION, action: 'webhook.active' });
     // A public integration's subscription also tells of other workspaces, and Notion adds kinds of events.
-    const event = eventSchema.safeParse(jsonIn(body)).data;
+    const event = eventSchema.safeParse(jsonIn(new TextDecoder().decode(body))).data;
     const connection = connections.connected(NOTION).find(({ account }) => account === hook.account);
     if (connection && event?.workspace_id === hook.account) this.hints.take(connection.id, event);
   }

@@ -1,5 +1,6 @@
 import type { User } from '../notion/model.ts';
-import { type NotionClient, UpstreamError } from './client.ts';
+import type { NotionClient } from './client.ts';
+import { UpstreamError } from './errors.ts';
 import type { Login } from './login.ts';
 
 export const OTHER_WORKSPACE = 'other_workspace';

@@ -2,6 +2,7 @@
 import { findProperty, schemaFromCells, TITLE_ONLY } from '../notion/cells.ts';
 import { invalid } from '../notion/errors.ts';
 import { COMPUTED_TYPES } from '../notion/fields.ts';
+import { jsonIn } from '../notion/json.ts';
 import { checkJsonText, type Tally } from '../notion/json-limits.ts';
 import { parseInline } from '../notion/markdown/parse.ts';
 import {
@@ -33,11 +34,7 @@ export interface Writable {
 export function parsedJson(value: unknown, tally?: Tally): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   checkJsonText(value, tally);
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return jsonIn(value) ?? value;
 }
 
 /** A table shows numbers and ticks as text, and they may come back that way. */

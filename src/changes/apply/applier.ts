@@ -1,7 +1,7 @@
 import { NotionError } from '../../notion/errors.ts';
 import { placementsOf } from '../../notion/replay.ts';
 import { storageFailure } from '../../store/failures.ts';
-import { UpstreamError } from '../../upstream/client.ts';
+import { UpstreamError } from '../../upstream/errors.ts';
 import { type Change, isInDoubt, PASSED_ON, STALLED, type Step } from '../change.ts';
 import type { Ledger } from '../ledger.ts';
 import { type Claims, claimsOf } from './claims.ts';

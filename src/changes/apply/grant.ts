@@ -2,7 +2,7 @@ import { OWNER } from '../../access/agents.ts';
 import { authorize } from '../../access/authorize.ts';
 import { Scope } from '../../access/scope.ts';
 import { hasStatus } from '../../notion/errors.ts';
-import { UpstreamError } from '../../upstream/client.ts';
+import { UpstreamError } from '../../upstream/errors.ts';
 import { Source } from '../../upstream/source.ts';
 import { boundedGrants } from '../bounded.ts';
 import { type Change, type Step, withEffects } from '../change.ts';

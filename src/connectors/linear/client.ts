@@ -1,5 +1,6 @@
 /** Linear's GraphQL endpoint. */
 import { type Account, type Link, RemoteError, type Verdict } from '../../changes/calls/remote.ts';
+import { jsonIn } from '../../notion/json.ts';
 import { isFields } from '../../notion/model.ts';
 
 interface Problem {
@@ -33,12 +34,8 @@ function wordsOf(errors: readonly Problem[]): string {
 }
 
 function decoded<Data>(text: string): Reply<Data> | undefined {
-  try {
-    const reply: unknown = JSON.parse(text);
-    return isFields(reply) && (reply.data || Array.isArray(reply.errors)) ? reply : undefined;
-  } catch {
-    return undefined;
-  }
+  const reply = jsonIn(text);
+  return isFields(reply) && (reply.data || Array.isArray(reply.errors)) ? reply : undefined;
 }
 
 /** Linear's reply, with the errors that are about the document. Any other failure is thrown. */

@@ -7,7 +7,7 @@ import { WORKSPACE } from '../../notion/ids.ts';
 import type { Page } from '../../notion/model.ts';
 import { LATEST_VERSION } from '../../notion/versions.ts';
 import { CAPABILITIES, type Capability } from '../../upstream/capabilities.ts';
-import { UpstreamError } from '../../upstream/client.ts';
+import { UpstreamError } from '../../upstream/errors.ts';
 import { workspaceOf } from '../../upstream/identity.ts';
 import { workspaceFor } from '../workspaces.ts';
 import { MARKDOWN_POINT } from './markdown.ts';

@@ -8,7 +8,8 @@ import { type Block, contentOf, type Fields, type List, type Page } from '../../
 import { sleep } from '../../runtime.ts';
 import { readSetting, writeSetting } from '../../store/store.ts';
 import type { Requester } from '../../upstream/budget.ts';
-import { type Call, NOTION_TIME_LIMIT, UpstreamError } from '../../upstream/client.ts';
+import { type Call, NOTION_TIME_LIMIT } from '../../upstream/client.ts';
+import { UpstreamError } from '../../upstream/errors.ts';
 import type { LiveReport } from './point.ts';
 
 const CHECKING: Requester = { lane: 'apply', name: 'doctor' };
