@@ -57,7 +57,7 @@ export function projectOf(folder: string): string {
   return [...upwardsFrom(folder)].find((above) => existsSync(join(above, '.git'))) ?? resolve(folder);
 }
 
-/** An empty file, such as a sandbox's placeholder, counts as none. */
+/** An empty file counts as none. */
 function fileIn(folder: string): Found | undefined {
   const found = find('project', join(folder, PROJECT_FILE));
   return found?.stats.isFile() && found.stats.size === 0 ? undefined : found;
