@@ -67,3 +67,21 @@ test('a row is found by the pending title of a page that it mentions', async () 
   expect([await containing('Gemini'), await containing('Apollo')]).toEqual([[row], []]);
   expect(idsOf(await agent.ok('POST', 'search', { query: 'Gemini' }))).toEqual([page, row]);
 });
+
+test("a template's day is filled in for the writer's time zone, and a file that cannot be copied is named", async () => {
+  const { rig, notion, root, agent } = await scene();
+  const { source } = await notion.table('Log', {}, root);
+  const mention = (template_mention_date) => ({ mention: { template_mention: { template_mention_date } } });
+  const id = await notion.row(source, { Name: [mention('today')] });
+  await notion.edit('PATCH', `blocks/${id}/children`, { children: [{ paragraph: { rich_text: [mention('now')] } }] });
+  const file = { url: 'https://files.standin.invalid/cover.png', expiry_time: '2027-01-04T10:00:00.000Z' };
+  notion.standIn.workspace.objects.get(id).cover = { type: 'file', file };
+  const template = { type: 'template_id', template_id: id, timezone: 'Pacific/Honolulu' };
+  const row = await agent.ok('POST', 'pages', { parent: { data_source_id: source }, template });
+  expect(row.postern.notes).toEqual([expect.stringContaining('"cover"')]);
+  await rig.approve();
+  const { properties } = await agent.ok('GET', `pages/${row.id}`);
+  const [{ paragraph }] = (await agent.ok('GET', `blocks/${row.id}/children`)).results;
+  const days = [properties.Name.title, paragraph.rich_text].map(([run]) => run.mention.date.start);
+  expect(days).toEqual(['2027-01-03', '2027-01-03T23:00:00.000-10:00']);
+});

@@ -80,8 +80,8 @@ test('a cold read is one round trip once its ancestry has been seen, and a repea
   const { rig, agent, ids } = await scene();
   const { standIn } = rig.notion;
   for (const request of reads(ids)) {
-    // A view's rows can be asked for only once its filter is known.
-    const trips = request[1].endsWith('/queries') ? 2 : 1;
+    // A view's rows can be asked for only once its filter is known, and a list of views gives only their ids.
+    const trips = /queries$|^views\?/.test(request[1]) ? 2 : 1;
     await agent.ok(...request);
     rig.skip(61_000);
     expect.soft(await roundTrips(standIn, () => agent.ok(...request)), request.join(' ')).toBe(trips);

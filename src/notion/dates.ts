@@ -53,3 +53,10 @@ export function storedDate(input: { start: string; end?: string | null; time_zon
     throw invalid(`The date range ends (${end}) before it starts (${start}).`);
   return { start, end, time_zone: null };
 }
+
+/** What a clock in that zone shows at an instant, to the minute and with its offset. */
+export function localTime(instant: number, timeZone: string): string {
+  const offset = offsetAt(instant, timeZone);
+  const ahead = -Date.parse(`1970-01-01T00:00${offset}`);
+  return toMinute(instant + ahead).replace('Z', offset);
+}

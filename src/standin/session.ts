@@ -127,8 +127,8 @@ export class Session implements Reader, Shelf {
   }
 
   /** The recordings show a second comment on a page joining the first. */
-  discussionOn({ page_id = '' }: Parent): string {
-    return (this.workspace.list('comments', page_id) as Comment[])[0]?.discussion_id ?? this.newId();
+  discussionOn(page: string = ''): string {
+    return (this.workspace.list('comments', page) as Comment[])[0]?.discussion_id ?? this.newId();
   }
 
   async templates(id: string): Promise<Template[]> {

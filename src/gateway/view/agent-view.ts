@@ -123,9 +123,10 @@ export class AgentView implements Reader, Shelf {
     return collect((start_cursor) => this.listChildren(id, { start_cursor }));
   }
 
-  async tree(id: string): Promise<KnownNode[]> {
+  async tree(id: string, isExact: boolean = false): Promise<KnownNode[]> {
     const options = { beforeHeavyWork: this.visit.beforeHeavyWork, isOnlyShown: this.isOnlyShown };
-    const body = await readBody(this.lens, id, () => this.pinnedAround(id), options);
+    const pinned = (): Promise<Lens> => this.pinnedAround(id);
+    const body = await (isExact ? walkBody(await pinned(), id) : readBody(this.lens, id, pinned, options));
     this.bodies.set(id, body);
     await this.pause?.();
     return body.nodes;
@@ -133,10 +134,7 @@ export class AgentView implements Reader, Shelf {
 
   async fullerTree(id: string, blocks: readonly KnownNode[]): Promise<KnownNode[] | undefined> {
     const body = this.bodies.get(id);
-    if (!body || !(await hidesDetail(this.lens, body, blocks))) return undefined;
-    const fuller = await walkBody(await this.pinnedAround(id), id);
-    this.bodies.set(id, fuller);
-    return fuller.nodes;
+    return body && (await hidesDetail(this.lens, body, blocks)) ? this.tree(id, true) : undefined;
   }
 
   async lineage(kind: Kind, id: string): Promise<string[]> {
@@ -153,9 +151,9 @@ export class AgentView implements Reader, Shelf {
     return parent;
   }
 
-  discussionOn({ page_id }: Parent): string {
+  discussionOn(page: string | undefined): string {
     // The reply will show the discussion that is open on the page.
-    if (page_id && !this.lens.overlay.object(page_id)) this.lens.source.comments(page_id).catch(() => undefined);
+    if (page && !this.lens.overlay.object(page)) this.lens.source.comments(page).catch(() => undefined);
     return this.newId();
   }
 

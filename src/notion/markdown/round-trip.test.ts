@@ -50,6 +50,13 @@ describe.each(STYLES)('%s', (style) => {
       const markdown = renderMarkdown(page, style);
       const start = position % (markdown.length + 1);
       const edited = markdown.slice(0, start) + added + markdown.slice(start + length);
+      // A synced reference that is written back empty leaves its original as it is.
+      const holdsCopy = (nodes, isEmpty) =>
+        nodes.some(
+          ({ content, children }) =>
+            (content.synced_from && isEmpty === (children.length === 0)) || holdsCopy(children, isEmpty),
+        );
+      fc.pre(!(holdsCopy(page, false) && holdsCopy(read(edited).nodes, true)));
       const result = applyEdits(page, editsFor(page, edited, style), PAGE);
       // Labels follow their targets, markers cannot be edited and a ratio cannot be unset, so these do not count.
       const comparable = (nodes) =>

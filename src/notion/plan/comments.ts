@@ -40,6 +40,7 @@ async function commentParent(
 
 export async function createComment({ body }: NotionRequest<'comments.create'>, draft: Draft): Promise<Outcome> {
   const { world } = draft;
+  const discussion_id = body.discussion_id ?? world.discussionOn(body.parent?.page_id);
   const [parent, rich_text] = await Promise.all([commentParent(draft, body), commentText(draft, body)]);
   const attachments = await Promise.all(
     (body.attachments ?? []).map(async ({ file_upload_id: id }) => {
@@ -53,7 +54,7 @@ export async function createComment({ body }: NotionRequest<'comments.create'>, 
     object: 'comment',
     id: world.newId(),
     parent,
-    discussion_id: body.discussion_id ?? world.discussionOn(parent),
+    discussion_id,
     ...{ created_time, last_edited_time, created_by },
     rich_text,
     display_name: {

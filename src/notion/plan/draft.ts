@@ -50,15 +50,15 @@ export interface World {
   table(parent: Parent, row?: Page): Promise<Table>;
   wholeCell(page: Page, propertyId: string): Promise<PropertyValue>;
   children(id: string): Promise<Block[]>;
-  /** A page's or block's whole body. */
-  tree(id: string): Promise<KnownNode[]>;
+  /** A page's or block's whole body. With `isExact`, never by way of Markdown. */
+  tree(id: string, isExact?: boolean): Promise<KnownNode[]>;
   /** The same read anew, if these blocks of it came from Markdown that left out some of their text's styles or mentions. */
   fullerTree(id: string, blocks: readonly KnownNode[]): Promise<KnownNode[] | undefined>;
   /** The id and then its ancestors. */
   lineage(kind: Kind, id: string): Promise<string[]>;
   discussion(id: string): Promise<Parent>;
-  /** The discussion that a comment gets if it names none. */
-  discussionOn(parent: Parent): string;
+  /** The discussion that a comment gets if it names none. Without a page, it is on a block. */
+  discussionOn(page: string | undefined): string;
   templates(dataSourceId: string): Promise<Template[]>;
   fileUrl(upload: FileUpload): string;
   /** The lasting id of an object that the caller may know by an earlier one. */

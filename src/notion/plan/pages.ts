@@ -1,19 +1,17 @@
 import { conform, pageUrl, propertyById } from '../cells.ts';
 import { invalid, unlessMissing } from '../errors.ts';
-import { COMPUTED_TYPES } from '../fields.ts';
-import { comparable, isEmpty } from '../filters.ts';
 import { parentId } from '../ids.ts';
 import { pick } from '../json.ts';
-import type { BlockNode, Fields, Page, Parent, PropertyValue } from '../model.ts';
+import type { Page, Parent, PropertyValue } from '../model.ts';
 import type { Position } from '../operations.ts';
 import type { NotionRequest } from '../routes.ts';
 import { soleSourceId } from '../versions.ts';
-import { canBeWritten } from '../write-shape.ts';
 import { planRemoval, positionAfter } from './blocks.ts';
 import { blankPage, newContent, planContent, takeTitle } from './content.ts';
-import { type Draft, type Outcome, requireLive, type Table, type World } from './draft.ts';
+import { type Draft, type Outcome, requireLive, type World } from './draft.ts';
 import { nodesFromInput } from './nodes.ts';
 import { CellWriter } from './properties.ts';
+import { fromTemplate } from './templates.ts';
 import { storedLooks } from './values.ts';
 
 type CreateBody = NotionRequest<'pages.create'>['body'];
@@ -24,37 +22,6 @@ export async function storedParent(input: Parent | undefined, world: World): Pro
   const sourceId = input.data_source_id ?? soleSourceId(await world.get('database', parentId(input)));
   const source = requireLive(await world.get('data_source', sourceId));
   return { type: 'data_source_id', data_source_id: source.id, database_id: source.parent.database_id };
-}
-
-function copyable(draft: Draft, nodes: readonly BlockNode[]): BlockNode[] {
-  return nodes.flatMap((node) => {
-    if (canBeWritten(node)) return { type: node.type, content: node.content, children: copyable(draft, node.children) };
-    draft.notes.push(`The template's ${node.type} block was not copied, because Notion's API cannot create one.`);
-    return [];
-  });
-}
-
-/** A template is copied now, as the writer sees it, so that the review shows exactly what will be sent. */
-async function fromTemplate(
-  draft: Draft,
-  choice: CreateBody['template'],
-  table: Table,
-): Promise<{ properties: Fields; looks: Fields; nodes: BlockNode[] }> {
-  if (!choice || choice.type === 'none') return { properties: {}, looks: {}, nodes: [] };
-  const { world } = draft;
-  const listed = choice.type === 'default' && table.id ? await world.templates(table.id) : [];
-  const id = choice.type === 'default' ? listed.find((one) => one.is_default)?.id : choice.template_id;
-  if (!id) throw invalid('There is no default template here. Name one with "template_id".');
-  const [template, tree] = await Promise.all([world.get('page', id), world.tree(id)]);
-  const cells = Object.values(conform(template, table.columns).properties).filter(
-    (cell) =>
-      !COMPUTED_TYPES.has(cell.type) && !isEmpty(comparable(cell)) && !JSON.stringify(cell).includes('"expiry_time"'),
-  );
-  const looks = pick(
-    template,
-    (['icon', 'cover'] as const).filter((key) => template[key] && !template[key].file),
-  );
-  return { properties: Object.fromEntries(cells.map((cell) => [cell.id, cell])), looks, nodes: copyable(draft, tree) };
 }
 
 async function pagePosition(draft: Draft, wanted: CreateBody['position'], parent: Parent): Promise<Position> {
