@@ -5,7 +5,7 @@ import type { Operation } from '../notion/operations.ts';
 import type { Clock } from '../runtime.ts';
 import { changes, steps } from '../store/schema.ts';
 import { shortId } from '../store/short-id.ts';
-import type { Store } from '../store/store.ts';
+import { readSetting, type Store, writeSetting } from '../store/store.ts';
 import type { Delivery } from './calls/call.ts';
 import {
   type About,
@@ -21,6 +21,8 @@ import {
 import { Naming } from './naming.ts';
 import { Overlay } from './overlay.ts';
 import { whyUnsendable } from './sendable.ts';
+
+const LAST_CARRIED = 'lastCarried';
 
 export interface NewChange {
   agent: string;
@@ -49,7 +51,7 @@ export class Ledger {
   private naming: Naming | undefined;
   private readonly insertStep: { run(values: Record<string, unknown>): unknown };
   private afterCommit: (() => void)[] | undefined;
-  private lastCopied = 0;
+  private lastLoaded = 0;
 
   constructor(
     private readonly store: Store,
@@ -73,17 +75,21 @@ export class Ledger {
     this.naming = undefined;
     for (const change of this.select(inArray(changes.state, [...OPEN])).reverse()) this.keep(change);
     for (const change of [...before, ...this.open()]) this.announce(change);
-    // Nothing tells a database from a copy of it that was put back.
-    this.noteCopy();
+    this.lastLoaded = this.open().at(-1)?.seq ?? 0;
   }
 
-  /** What is open now may from here on also be decided where this ledger does not hear of it. */
-  noteCopy(): void {
-    this.lastCopied = this.open().at(-1)?.seq ?? 0;
+  /** At an export or import: what is open now may also be decided where this ledger does not hear of it. */
+  noteCarried(): void {
+    writeSetting(this.store, LAST_CARRIED, this.open().at(-1)?.seq ?? 0);
   }
 
-  mayBeCopied({ seq }: Change): boolean {
-    return seq <= this.lastCopied;
+  wasCarried({ seq }: Change): boolean {
+    return seq <= Number(readSetting(this.store, LAST_CARRIED) ?? 0);
+  }
+
+  /** Nothing tells a database from a copy of it that was put back. */
+  mayBeCopied(change: Change): boolean {
+    return change.seq <= this.lastLoaded || this.wasCarried(change);
   }
 
   /** Oldest first. */

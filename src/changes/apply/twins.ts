@@ -2,12 +2,13 @@
  * A change that was open in a backup can be approved twice: on two gateways, or before and after a restore. An update
  * then finds its values there already. Whatever a step would make has to be looked for.
  */
+import { LRUCache } from 'lru-cache';
 import { titleOf } from '../../notion/cells.ts';
 import { collect } from '../../notion/lists.ts';
 import { contentOf, type List, type User } from '../../notion/model.ts';
-import { objectsCreatedBy } from '../../notion/replay.ts';
-import type { Source } from '../../upstream/source.ts';
-import type { Change, Step } from '../change.ts';
+import { objectsCreatedBy, placementsOf } from '../../notion/replay.ts';
+import { CONTENT_LIFETIME, type Source, type Upstream } from '../../upstream/source.ts';
+import { type Change, type Step, targetOf } from '../change.ts';
 import type { Ledger } from '../ledger.ts';
 import type { Placed } from '../overlay.ts';
 import { editedOf } from '../served.ts';
@@ -17,17 +18,47 @@ import { heldUploadsIn } from './send-uploads.ts';
 
 /** Notion rounds times down to the minute. */
 const ROUNDING = 60_000;
+const LOOKS_KEPT = 20;
+
+interface Look {
+  since: number;
+  at: number;
+  made: Placed[];
+}
+
+const looks = new WeakMap<Upstream, LRUCache<string, Look>>();
+
+function isSince(time: number): (object: Placed) => boolean {
+  return ({ created_time }) => Date.parse(created_time) > time - ROUNDING;
+}
+
+/** Notion lists a page only from its start, so a backlog of additions to a long one shares a look through it. */
+async function lookThrough(time: number, operation: Making, source: Source, context: ApplyContext): Promise<Placed[]> {
+  const { upstream, clock } = context;
+  const kept = looks.get(upstream) ?? new LRUCache<string, Look>({ max: LOOKS_KEPT });
+  looks.set(upstream, kept);
+  const isSearched = operation.kind === 'create' && operation.object.parent.workspace;
+  const list = (!isSearched && placementsOf(operation)[0]?.list) || targetOf(operation);
+  const last = kept.get(list);
+  if (last && last.since <= time && Math.abs(clock.now() - last.at) < CONTENT_LIFETIME) return last.made;
+  // The estimate of Notion's clock wavers from one change to the next.
+  const since = time - ROUNDING;
+  const made = (await collect((cursor) => listed(operation, source, cursor))).filter(isSince(since));
+  kept.set(list, { since, at: clock.now(), made });
+  return made;
+}
 
 /** What has entered the operation's list since a time. Its first stretch is the one that every send reads anyway. */
-async function madeSince(time: number, operation: Making, source: Source): Promise<Placed[]> {
-  const isRecent = ({ created_time }: Placed): boolean => Date.parse(created_time) > time - ROUNDING;
+async function madeSince(time: number, operation: Making, source: Source, context: ApplyContext): Promise<Placed[]> {
+  const isRecent = isSince(time);
+  const first = await listed(operation, source);
+  const withFirst = (more: Placed[]): Placed[] => [...first.results, ...more].filter(isRecent);
   const row = operation.kind === 'create' && operation.object.object === 'page' ? operation.object : undefined;
   const id = row?.parent.data_source_id;
-  if (!row || !id) return (await collect((cursor) => listed(operation, source, cursor))).filter(isRecent);
+  if (!row || !id) return withFirst(first.has_more ? await lookThrough(time, operation, source, context) : []);
 
-  const newest = await listed(operation, source);
   const goesOn = ({ has_more, results }: List<Placed>): boolean => has_more && results.every(isRecent);
-  if (!goesOn(newest)) return newest.results.filter(isRecent);
+  if (!goesOn(first)) return withFirst([]);
   // Each row of a bulk write would otherwise page through all those before it.
   const title = titleOf(row);
   const filter = { property: 'title', title: title ? { equals: title } : { is_empty: true } };
@@ -35,7 +66,11 @@ async function madeSince(time: number, operation: Making, source: Source): Promi
     const stretch = await source.query(id, { ...NEWEST_FIRST, filter }, cursor);
     return { ...stretch, has_more: goesOn(stretch) };
   });
-  return [...newest.results, ...namesakes].filter(isRecent);
+  return withFirst(namesakes);
+}
+
+function makerOf(object: Placed, me: User): string {
+  return (object.created_by as User | undefined)?.id ?? me.id;
 }
 
 /** Whether what the integration made may no longer say what it said then. A personal token makes all that its owner does. */
@@ -51,7 +86,17 @@ function isEditedLater(operation: Making, ledger: Ledger): boolean {
   return later.some(({ operation: next }) => next.kind === 'update' && made.includes(next.id));
 }
 
+/** The other gateway may have a token of its own. */
+async function byIntegrations(objects: readonly Placed[], source: Source, me: User): Promise<Placed[]> {
+  const people = new Set<string>();
+  for (const id of new Set(objects.map((object) => makerOf(object, me))))
+    if (id !== me.id && (await unlessRefused(source.user(id)))?.type === 'person') people.add(id);
+  return objects.filter((object) => !people.has(makerOf(object, me)));
+}
+
+/** After an export, any part that could be the operation's counts. A mere restart is so common that it takes them all. */
 async function twinOf(
+  change: Change,
   operation: Making,
   candidates: readonly Placed[],
   source: Source,
@@ -59,18 +104,20 @@ async function twinOf(
   me: User,
 ): Promise<Placed | undefined> {
   const [wanted, hasUploads] = [likenessesOf(operation), heldUploadsIn(operation).length > 0];
-  for (const object of candidates) {
-    const maker = (object.created_by as User | undefined)?.id ?? me.id;
-    const found = likenessOf(object);
-    // Notion gives an upload an address of its own.
-    const isUpload = hasUploads && object.object === 'block' && 'file' in contentOf(object);
-    const mayDiffer = isUpload || (maker === me.id && (wasEdited(object, me) || isEditedLater(operation, ledger)));
-    const fits = ({ type, sign }: Likeness): boolean => type === found.type && (sign === found.sign || mayDiffer);
-    if (!wanted.some(fits)) continue;
-    // The other gateway may have a token of its own.
-    if (maker === me.id || (await unlessRefused(source.user(maker)))?.type !== 'person') return object;
-  }
-  return undefined;
+  const found = new Map(candidates.map((object) => [object, likenessOf(object)]));
+  const isEdited = candidates.length > 0 && isEditedLater(operation, ledger);
+  // Notion gives an upload an address of its own.
+  const isUpload = (object: Placed): boolean => hasUploads && object.object === 'block' && 'file' in contentOf(object);
+  const isSame = (object: Placed, { type, sign }: Likeness): boolean =>
+    found.get(object)?.type === type && (found.get(object)?.sign === sign || isUpload(object));
+  const couldBe = (object: Placed, part: Likeness): boolean =>
+    isSame(object, part) ||
+    (found.get(object)?.type === part.type && makerOf(object, me) === me.id && (isEdited || wasEdited(object, me)));
+  const fitting = candidates.filter((object) => wanted.some((part) => couldBe(object, part)));
+  const likes = await byIntegrations(fitting, source, me);
+  if (ledger.wasCarried(change)) return likes[0];
+  const isWhole = wanted.every((part) => likes.some((object) => couldBe(object, part)));
+  return isWhole ? likes.find((object) => wanted.some((part) => isSame(object, part))) : undefined;
 }
 
 /** Leaves it to the owner, once for each step, if an integration has made the like of it since it was staged. */
@@ -78,15 +125,17 @@ export async function stopAtTwin(
   change: Change,
   step: Step,
   source: Source,
-  { ledger, aliases, upstream, clock }: ApplyContext,
+  context: ApplyContext,
   me: User,
 ): Promise<void> {
+  const { ledger, aliases, upstream, clock } = context;
   const { operation, position } = step;
   if (operation.kind !== 'create' && operation.kind !== 'append') return;
   if (!ledger.mayBeCopied(change) || change.outcome.twinAt === position) return;
-  const made = (await unlessRefused(madeSince(change.createdAt - upstream.client.clockLead, operation, source))) ?? [];
+  const stagedAt = change.createdAt - upstream.client.clockLead;
+  const made = (await unlessRefused(madeSince(stagedAt, operation, source, context))) ?? [];
   const unaccounted = made.filter(({ id }) => !aliases.isOurs(id));
-  const twin = await twinOf(operation, unaccounted, source, ledger, me);
+  const twin = await twinOf(change, operation, unaccounted, source, ledger, me);
   if (!twin) return;
   ledger.saveStep(change, step, { state: 'sent', journal: { sentAt: clock.now() } });
   throw new Stall('uncertain', {

@@ -58,7 +58,7 @@ export class Exports {
         return { name, columns, rows: name === CHUNKS ? this.chunksIn(scratch).length : scratch.count(name) };
       });
     });
-    ledger.noteCopy();
+    ledger.noteCarried();
     const exportedAt = new Date(clock.now()).toISOString();
     const about = { postern: 'export' as const, format: FORMAT, exportedAt, keyRoute, salt: lock?.salt };
     return { id: scratch.id, manifest: { ...about, connections, tables } };

@@ -92,6 +92,7 @@ export async function finishImport(hub: Hub, id: string, actor: string, terms: I
     throw cause?.includes('constraint failed') ? damaged('its rows contradict each other') : error;
   }
   hub.reload();
+  ledger.noteCarried();
   const connected = hub.connections.connected();
   const keyless = agents
     .list()

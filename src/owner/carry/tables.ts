@@ -39,7 +39,10 @@ export const STAYING: ReadonlyMap<string, string> = new Map([
   ['search_texts', 'rebuilt from Notion'],
   ['search_terms', 'rebuilt from Notion'],
   ['search_links', 'rebuilt from Notion'],
-  ['settings', "the index's progress, what a move revoked, and secrets that are part of this gateway's address"],
+  [
+    'settings',
+    "the index's progress, what an export held or a move revoked, and secrets that are part of this gateway's address",
+  ],
   ['sessions', 'good for one gateway only'],
   ['oauth_tokens', "issued for this gateway's address"],
   ['passes', 'each allows one call, and a copy would allow a second'],
