@@ -71,8 +71,9 @@ async function parsedBodyOf(request: Request): Promise<unknown> {
 
 /** A page that has rebound its name to this machine names itself as the host too, but cannot do so over TLS. */
 function foreignOriginResponse(request: Request): Response | undefined {
-  if (!request.headers.has('origin') || request.url.startsWith('https:')) return undefined;
-  return originValidationResponse(request, localhostAllowedOrigins());
+  if (!request.headers.has('origin')) return undefined;
+  const { protocol, hostname } = new URL(request.url);
+  return originValidationResponse(request, protocol === 'https:' ? [hostname] : localhostAllowedOrigins());
 }
 
 export function mcpRoutes(gateway: Gateway): Hono<AgentEnv> {

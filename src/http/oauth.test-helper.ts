@@ -50,25 +50,6 @@ export function testConsent(start) {
 
       expect(await assistant.call('read', { ids: [plan] })).toContain('Ship in May.');
       expect(await assistant.call('read', { ids: [pay] })).not.toContain('Private.');
-
-      // The browser is on the assistant's own site now, which may be a client too, but is kept from the rest.
-      const fromPage = (path, method, token = 'none') =>
-        page.evaluate(
-          ([address, init]) =>
-            fetch(address, init).then(
-              ({ status, headers }) => headers.get('www-authenticate') ?? status,
-              () => 'blocked',
-            ),
-          [url + path, { method, headers: headersFor(token), body: method === 'POST' ? LIST_TOOLS : undefined }],
-        );
-      expect([
-        await fromPage('/mcp', 'POST'),
-        await fromPage('/.well-known/oauth-authorization-server', 'GET'),
-        await fromPage('/oauth/token', 'POST'),
-        await fromPage('/mcp', 'POST', assistant.kept.tokens.access_token),
-        await fromPage('/api/agents', 'GET', owner.secret),
-      ]).toEqual([expect.stringContaining('resource_metadata'), 200, 400, 200, 'blocked']);
-
       await assistant.call('edit', { id: plan, append: 'Or June.' });
       expect(await notion.markdown(plan)).not.toContain('June');
       expect(await owner.get('agents')).toMatchObject([{ name: 'helper', pending: 1, grants: [{ id: plan }] }]);
@@ -187,6 +168,26 @@ export function testProtocol(start) {
     }
     const registered = { redirect_uris: [REDIRECT], token_endpoint_auth_method: 'none' };
     expect(await postOAuth(url, 'register', registered)).not.toHaveProperty('client_secret');
+  });
+
+  test('a page of another site is refused at /mcp, even with a token', async () => {
+    const { url, owner } = await start();
+    const { access_token } = await (await byHand(url, owner)).connect();
+    const statusFrom = async (origin) => {
+      const headers = { ...headersFor(access_token), origin };
+      return (await fetch(`${url}/mcp`, { method: 'POST', headers, body: LIST_TOOLS })).status;
+    };
+    expect([await statusFrom('https://other.invalid'), await statusFrom(url)]).toEqual([403, 200]);
+  });
+
+  test('a public client is known by the id in its form, whatever header it adds', async () => {
+    const { url, owner } = await start();
+    const hand = await byHand(url, owner);
+    const { refresh_token } = await hand.connect();
+    const client_id = new URLSearchParams(hand.search()).get('client_id');
+    const form = { grant_type: 'refresh_token', refresh_token, client_id };
+    const headers = { authorization: `Basic ${btoa('proxy:password')}` };
+    expect(await postOAuth(url, 'token', form, headers)).toMatchObject({ status: 200 });
   });
 
   test('tokens end when the client disconnects or the owner rotates, and do not come back with the name', async () => {

@@ -7,7 +7,6 @@ import {
 } from '@modelcontextprotocol/server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { cors } from 'hono/cors';
 import { auth } from 'hono/utils/basic-auth';
 import { mcpAddress } from '../access/audience.ts';
 import { faultInParameters } from '../teams/clients/authorization.ts';
@@ -30,14 +29,6 @@ const SECRET_FIELDS = new Map([
   ['authorization_code', 'code'],
   ['refresh_token', 'refresh_token'],
 ]);
-
-const CALLED: readonly string[] = [ENDPOINTS.register, ENDPOINTS.token, ENDPOINTS.revoke];
-/** A client may be a web page. No cookie counts here, so a page can do no more than the token that it holds. */
-export const anySite: MiddlewareHandler = cors({ exposeHeaders: ['www-authenticate'], maxAge: 7200 });
-
-export function isOpenToAnySite(path: string): boolean {
-  return path === '/mcp' || path.startsWith('/.well-known/') || CALLED.includes(path);
-}
 
 function serverMetadata(publicUrl: string): OAuthMetadata {
   return {
@@ -74,7 +65,7 @@ async function callOf(
   if (!field) throw new OAuthError('unsupported_grant_type', `The grant_type must be ${GRANT_TYPES.join(' or ')}.`);
   // Ids and secrets hold nothing that the header's form encoding would change.
   const basic = auth(req.raw);
-  if (basic) form.set('client_id', basic.username);
+  if (basic && !form.has('client_id')) form.set('client_id', basic.username);
   const { client_secret: posted = '', ...rest } = Object.fromEntries(form);
   const lacksSecret = await clients.lacksSecret(rest.client_id ?? '', basic?.password ?? posted);
   return { endpoint, secret: required(field), form: rest, lacksSecret };
@@ -96,7 +87,6 @@ export function oauthDoor(door: OAuthDoor): Hono {
     report(error);
     return context.json({ error: 'server_error', error_description: 'The gateway failed. Try again.' }, 500);
   });
-  for (const path of ['/.well-known/*', ...CALLED]) app.use(path, anySite);
   app.get('/.well-known/*', (context) => oauthMetadataResponse(context.req.raw, metadata) ?? context.notFound());
   app.post(ENDPOINTS.register, limit, async (context) =>
     context.json(await clients.register(await context.req.json().catch(() => undefined)), 201, NO_STORE),

@@ -2,7 +2,7 @@
 import { Hono } from 'hono';
 import type { Hub } from '../../gateway/hub.ts';
 import type { AgentEnv } from '../../http/caller.ts';
-import { anySite, challenge, type OAuthDoor } from '../../http/oauth.ts';
+import { challenge, type OAuthDoor } from '../../http/oauth.ts';
 import type { Fetch } from '../../runtime.ts';
 import { readSetting, writeSetting } from '../../store/store.ts';
 import { Clients } from '../../teams/clients/clients.ts';
@@ -23,7 +23,5 @@ export function oauthOn(hub: Hub, publicUrl: string, fetchDocuments: Fetch = fet
 }
 
 export function withChallenge(agents: Hono<AgentEnv>, publicUrl: string): Hono<AgentEnv> {
-  return new Hono<AgentEnv>()
-    .use('/mcp', anySite, challenge(publicUrl))
-    .all('*', ({ req, env }) => agents.fetch(req.raw, env));
+  return new Hono<AgentEnv>().use('/mcp', challenge(publicUrl)).all('*', ({ req, env }) => agents.fetch(req.raw, env));
 }

@@ -3,7 +3,6 @@
  * address is configured, so nothing that a caller sends can steer a link or an upload.
  */
 import { HEALTH_PATH, health } from '../../http/front-door.ts';
-import { isOpenToAnySite } from '../../http/oauth.ts';
 import { errorResponse } from '../../http/replies.ts';
 import { restricted } from '../../notion/errors.ts';
 import { LOOPBACK } from '../../teams/public-url.ts';
@@ -19,7 +18,7 @@ export function atPublicUrl(publicUrl: string, app: Handler): Handler {
     const ownAddress = bindings.incoming.socket.localAddress?.replace('::ffff:', '');
     if (host !== publicHost && !LOOPBACK.test(host) && hostname.replace(/[[\]]/g, '') !== ownAddress)
       return errorResponse(restricted(`This gateway answers at ${publicUrl}. Its proxy must pass on the Host header.`));
-    if ((request.headers.get('origin') ?? publicUrl) !== publicUrl && !isOpenToAnySite(pathname))
+    if ((request.headers.get('origin') ?? publicUrl) !== publicUrl)
       return errorResponse(restricted(`Requests from other sites are refused. This gateway is at ${publicUrl}.`));
     const { method, headers, body, signal } = request;
     const init = { method, headers, body, signal, duplex: 'half' };

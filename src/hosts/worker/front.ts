@@ -5,7 +5,7 @@
 
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { frontDoor } from '../../http/front-door.ts';
-import { anySite, challenge, type OAuthDoor, oauthDoor } from '../../http/oauth.ts';
+import { challenge, type OAuthDoor, oauthDoor } from '../../http/oauth.ts';
 import { bearerOf, errorResponse } from '../../http/replies.ts';
 import { NotionError } from '../../notion/errors.ts';
 import type { Enter } from '../../teams/sign-in.ts';
@@ -58,7 +58,7 @@ export function frontApp(env: Env): Hono {
   });
   app.route('/', frontDoor({ signIn, publicUrl, inboxFile, enter, report: console.error, addressHeader: ADDRESS }));
   app.route('/', oauthDoor({ publicUrl, clients, exchange, report: console.error }));
-  app.use('/mcp', anySite, challenge(publicUrl));
+  app.use('/mcp', challenge(publicUrl));
   app.post(
     '/api/hooks/:secret',
     by(({ req }) => req.param('secret')),

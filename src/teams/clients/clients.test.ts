@@ -19,8 +19,6 @@ test.each([
   ['https://a.example/back/', 'https://a.example/back', false],
   ['https://a.example/back?x=1', 'https://a.example/back', false],
   ['cursor://anysphere.cursor-mcp/oauth/callback', 'cursor://anysphere.cursor-mcp/oauth/callback', true],
-  ['com.example.app:/back', 'com.example.app:/back', true],
-  ['com.example.app://back:1', 'com.example.app://back', false],
   ['https://A.example/back', 'https://a.example/back', false],
 ])('%s against the registered %s: %s', (uri, registered, matches) => {
   expect(matchesRedirect(uri, [registered])).toBe(matches);
@@ -31,7 +29,9 @@ test.each([
   'javascript://a.example/%0aalert(1)',
   'app://back',
   'file://localhost/back',
-  'com.example.app:/back#x',
+  'assistant.example://assistant.example/back',
+  'cursor://anysphere.cursor-deeplink/mcp/install',
+  'vscode://vscode.git/clone',
   'http://a.example/',
   'http://localhost.a.example/',
   'https://a.example/#x',

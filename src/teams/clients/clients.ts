@@ -51,10 +51,7 @@ export class Clients {
     if (!data) throw new OAuthError('invalid_client_metadata', 'Send a JSON object with a list of redirect_uris.');
     const client = clientOf(data);
     if (client.redirectUris.length === 0)
-      throw new OAuthError(
-        'invalid_redirect_uri',
-        "A redirect URI is https://, http:// on loopback, or an app's own such as com.example.app:/back, with no #.",
-      );
+      throw new OAuthError('invalid_redirect_uri', 'A redirect URI is https://, or http:// on loopback, with no #.');
     const asked = data.token_endpoint_auth_method;
     const method = AUTH_METHODS.find((one) => one === (asked ?? 'client_secret_basic')) ?? 'none';
     const needsSecret = method === asked && method !== 'none';

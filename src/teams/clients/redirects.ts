@@ -3,18 +3,18 @@ import { LOOPBACK } from '../public-url.ts';
 
 const PLAIN_PORT = /^(http:\/\/[^/?]*?):\d+(?=[/?]|$)/;
 
-/** A reversed domain, as RFC 8252 asks for, or an editor's own. Other names may be the browser's or the system's. */
-const APP_SCHEME = /^([a-z][a-z0-9-]*(\.[a-z0-9-]+)+|cursor|vscode|vscode-insiders|windsurf|jetbrains):\//;
+/** MCP allows only https and loopback, but some versions of Cursor use this. Other links into an app can run its commands. */
+const CURSOR = 'cursor://anysphere.cursor-mcp/oauth/callback';
 
 /** Whether it leads to a program on the person's own machine. */
 export function isLocal(uri: string): boolean {
-  return APP_SCHEME.test(uri) || LOOPBACK.test(new URL(uri).host);
+  return uri === CURSOR || LOOPBACK.test(new URL(uri).host);
 }
 
 export function isSafeRedirect(uri: string): boolean {
-  const url = /^[!-~]+$/.test(uri) && !/[#\\]/.test(uri) && URL.parse(uri);
-  if (!url || url.username || url.password) return false;
-  return uri.startsWith('https://') || APP_SCHEME.test(uri) || (uri.startsWith('http://') && isLocal(uri));
+  if (uri === CURSOR) return true;
+  const url = /^https?:\/\/[!-~]+$/.test(uri) && !/[#\\]/.test(uri) && URL.parse(uri);
+  return Boolean(url && !url.username && !url.password && (url.protocol === 'https:' || isLocal(uri)));
 }
 
 /** Letter for letter, except that a program on the person's own machine listens on whatever port is free. */
