@@ -1,5 +1,5 @@
 /** The copies of the database that are kept beside it, for going back after an upgrade. */
-import { readdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { isDamage } from '../../store/failures.ts';
@@ -22,36 +22,43 @@ function copiesOf({ name }: Sqlite.Database): string[] {
   return names.flatMap((one) => (/-\d+$/.test(one) ? join(dirname(name), one) : [])).sort();
 }
 
-/** A copy has an earlier format, which may lack some tables. */
-function amend(file: string, statements: ReadonlyMap<string, string>, values: Record<string, string>): void {
-  const copy = new Sqlite(file);
+/** Writes `file` through a draft, so that a crash leaves it whole. A copy has an earlier format, which may lack some tables. */
+function writeCopy(
+  file: string,
+  fill: (draft: string) => void,
+  statements: ReadonlyMap<string, string>,
+  values: Record<string, string>,
+): void {
+  const draft = file.replace(/backup-\d+$/, 'draft');
+  let copy: Sqlite.Database | undefined;
+  rmSync(draft, { force: true });
   try {
+    fill(draft);
+    copy = new Sqlite(draft);
+    // A journal that a crash left would be played into the next draft.
+    copy.pragma('journal_mode = MEMORY');
     const tables = copy.prepare('select name from sqlite_master').pluck().all();
     for (const [table, statement] of statements) if (tables.includes(table)) copy.prepare(statement).run(values);
-    copy.exec('vacuum');
+    copy.exec('vacuum').close();
+    renameSync(draft, file);
   } finally {
-    copy.close();
+    copy?.close();
+    rmSync(draft, { force: true });
   }
 }
 
 /** Named after the number of migrations that it has had, so that a second try replaces the first one's copy. */
 export function keepCopy(sqlite: Sqlite.Database): void {
   const count = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get();
-  const draft = `${sqlite.name}.draft`;
   // The version that goes back to it will not know what was sent meanwhile.
   const stall = `
     update changes set outcome = json_set(outcome, '$.problem', :problem), state = iif(
       outcome ->> '$.delivery.sent' is not null or id in (select change from steps where state = 'sent'),
       'uncertain', 'failed'
     ) where state in ('pending', 'approved', 'conflict', 'failed')`;
-  rmSync(draft, { force: true });
-  try {
-    sqlite.prepare('vacuum into ?').run(draft);
-    amend(draft, new Map([['changes', stall]]), { problem: MAY_HAVE_LANDED });
-    renameSync(draft, `${sqlite.name}.backup-${String(count).padStart(4, '0')}`);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  const name = `${sqlite.name}.backup-${String(count).padStart(4, '0')}`;
+  const fill = (draft: string): void => void sqlite.prepare('vacuum into ?').run(draft);
+  writeCopy(name, fill, new Map([['changes', stall]]), { problem: MAY_HAVE_LANDED });
   for (const file of copiesOf(sqlite).slice(0, -COPIES_KEPT)) rmSync(file);
 }
 
@@ -75,7 +82,7 @@ export function scrubCopies(sqlite: Sqlite.Database): void {
   ]);
   for (const file of copiesOf(sqlite))
     try {
-      amend(file, statements, kept);
+      writeCopy(file, (draft) => copyFileSync(file, draft), statements, kept);
     } catch (error) {
       if (!isDamage(error)) throw error;
       // Nobody could go back to it.
