@@ -21,6 +21,7 @@ test("behind a proxy one address's failed sign-ins block no other, and made-up a
   expect([await status('192.0.2.3', 'wrong'), await status('192.0.2.3', 'right')]).toEqual([400, 200]);
 
   // A proxy may pass on addresses that its caller made up.
+  expect(await status('1:2:3:4:5:6:7:8:9::', 'right')).toBe(200);
   for (let n = 0; n < 310; n += 1) await status(`claim-${n}`, 'wrong');
-  expect(calls).toBe(2 + 600);
+  expect(calls).toBe(3 + 600);
 });

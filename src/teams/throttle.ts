@@ -41,7 +41,7 @@ class Counts {
 function networkOf(address: string): string {
   const bare = address.replace(/^\[(.*)\].*$/, '$1');
   const v4 = /(\d+\.){3}\d+/.exec(bare)?.[0];
-  return v4 ?? (bare.includes(':') ? expandIPv6(bare).slice(0, 14) : bare);
+  return v4 ?? (URL.canParse(`http://[${bare}]`) ? expandIPv6(bare).slice(0, 14) : bare);
 }
 
 export class Throttle {
