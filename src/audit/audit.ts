@@ -130,7 +130,6 @@ export class AuditLog {
   /** An entry that follows one which is kept is kept too: it was written by a clock that was behind. */
   prune(before: number, mostReads: number = MAX_READ_ENTRIES): void {
     const { db } = this.store;
-    const [newest] = this.find({ limit: 1 });
     const recent = db
       .select({ seq: audit.seq })
       .from(audit)
@@ -140,7 +139,9 @@ export class AuditLog {
       db.delete(audit)
         .where(and(lt(audit.seq, firstKept), lt(audit.at, before)))
         .run();
-      if ((newest?.seq ?? 0) > mostReads) this.thin(mostReads);
+      // Counting reads the whole log, so it waits until there could be too many.
+      const [[oldest], [newest]] = [this.find({ after: 0, limit: 1 }), this.find({ limit: 1 })];
+      if (oldest && newest && newest.seq - oldest.seq >= mostReads) this.thin(mostReads);
     });
   }
 
