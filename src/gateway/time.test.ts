@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { sleep } from '../runtime.ts';
 import { paragraph } from '../testing/kit.ts';
 import { VirtualRig } from '../testing/virtual.ts';
-import { searchText } from './text-search.ts';
+import { searchText } from './text-search/search.ts';
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const YEAR = 365 * DAY;

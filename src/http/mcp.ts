@@ -11,7 +11,7 @@ import {
 import { Hono } from 'hono';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Caller, Gateway } from '../gateway/gateway.ts';
-import { wantTextSearch } from '../gateway/text-search.ts';
+import { wantTextSearch } from '../gateway/text-search/search.ts';
 import { Turns } from '../gateway/turns.ts';
 import { restricted } from '../notion/errors.ts';
 import { jsonIn } from '../notion/json.ts';

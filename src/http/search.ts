@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import type { Gateway } from '../gateway/gateway.ts';
-import { searchText } from '../gateway/text-search.ts';
+import { searchText } from '../gateway/text-search/search.ts';
 import { readBody } from '../notion/parse-request.ts';
 import type { AgentEnv } from './caller.ts';
 

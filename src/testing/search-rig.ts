@@ -1,6 +1,6 @@
 /** The gateway with its indexer at work, on a virtual clock, with Notion 300 ms away. */
 import { expect, onTestFinished } from 'vitest';
-import { searchText, wantTextSearch } from '../gateway/text-search.ts';
+import { searchText, wantTextSearch } from '../gateway/text-search/search.ts';
 import { parseRequest } from '../notion/parse-request.ts';
 import { sleep } from '../runtime.ts';
 import { editorOf } from './editor.ts';

@@ -1,5 +1,5 @@
 import type { Caller, Gateway } from '../gateway/gateway.ts';
-import { searchText } from '../gateway/text-search.ts';
+import { searchText } from '../gateway/text-search/search.ts';
 import { parseRequest } from '../notion/parse-request.ts';
 import type { CallOptions, Door } from './door.ts';
 

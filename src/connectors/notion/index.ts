@@ -1,5 +1,5 @@
 /** Notion's descriptor. The relay's methods, the shims' commands and their help all come from it. */
-import { MAX_HITS } from '../../gateway/text-search.ts';
+import { MAX_HITS } from '../../gateway/text-search/search.ts';
 import type { User } from '../../notion/model.ts';
 import { workspaceOf } from '../../upstream/identity.ts';
 import { wholeNumber } from '../arguments.ts';

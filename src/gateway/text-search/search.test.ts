@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { paragraph, text } from '../testing/kit.ts';
-import { MINUTE, startSearchRig } from '../testing/search-rig.ts';
-import { grantShapes, SECRET, seedTangle } from '../testing/tangled-workspace.ts';
+import { paragraph, text } from '../../testing/kit.ts';
+import { MINUTE, startSearchRig } from '../../testing/search-rig.ts';
+import { grantShapes, SECRET, seedTangle } from '../../testing/tangled-workspace.ts';
 
 async function withPages(pages) {
   const rig = startSearchRig();

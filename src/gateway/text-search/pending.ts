@@ -1,13 +1,13 @@
 /** An agent's pending changes as text search needs them, worked out without asking Notion. */
-import type { Ref } from '../access/ancestry.ts';
-import type { Grant } from '../access/grants.ts';
-import { unsent } from '../changes/change.ts';
-import type { Overlay } from '../changes/overlay.ts';
-import type { Operation } from '../notion/operations.ts';
-import { NO_TEXT, objectText, textAfter, writesBody, writesTo } from '../search/own-text.ts';
-import { type PrivateText, PrivateTexts, privateText } from '../search/sight.ts';
-import type { TextIndex } from '../search/text-index.ts';
-import type { Lens } from './view/lens.ts';
+import type { Ref } from '../../access/ancestry.ts';
+import type { Grant } from '../../access/grants.ts';
+import { unsent } from '../../changes/change.ts';
+import type { Overlay } from '../../changes/overlay.ts';
+import type { Operation } from '../../notion/operations.ts';
+import { NO_TEXT, objectText, textAfter, writesBody, writesTo } from '../../search/own-text.ts';
+import { type PrivateText, PrivateTexts, privateText } from '../../search/sight.ts';
+import type { TextIndex } from '../../search/text-index.ts';
+import type { Lens } from '../view/lens.ts';
 
 export interface Pending {
   texts: PrivateTexts;

@@ -1,17 +1,17 @@
 /** Turns what the index suggests into what an agent may be shown, by asking Notion where each thing is now. */
-import type { Ref } from '../access/ancestry.ts';
-import { titleOf } from '../notion/cells.ts';
-import { unlessMissing } from '../notion/errors.ts';
-import { WORKSPACE } from '../notion/ids.ts';
-import { nodeOf } from '../notion/marks.ts';
-import type { Block } from '../notion/model.ts';
-import { UNTITLED } from '../notion/rich-text.ts';
-import { withoutTranscripts } from '../notion/transcripts.ts';
-import { bodyText, NO_TEXT, type OwnText, objectText, type Titled } from '../search/own-text.ts';
-import type { TextIndex } from '../search/text-index.ts';
-import { TOP } from '../search/tree.ts';
-import { ANCESTRY_LIFETIME } from '../upstream/source.ts';
-import type { AgentView } from './view/agent-view.ts';
+import type { Ref } from '../../access/ancestry.ts';
+import { titleOf } from '../../notion/cells.ts';
+import { unlessMissing } from '../../notion/errors.ts';
+import { WORKSPACE } from '../../notion/ids.ts';
+import { nodeOf } from '../../notion/marks.ts';
+import type { Block } from '../../notion/model.ts';
+import { UNTITLED } from '../../notion/rich-text.ts';
+import { withoutTranscripts } from '../../notion/transcripts.ts';
+import { bodyText, NO_TEXT, type OwnText, objectText, type Titled } from '../../search/own-text.ts';
+import type { TextIndex } from '../../search/text-index.ts';
+import { TOP } from '../../search/tree.ts';
+import { ANCESTRY_LIFETIME } from '../../upstream/source.ts';
+import type { AgentView } from '../view/agent-view.ts';
 
 export interface Checked {
   title: string;

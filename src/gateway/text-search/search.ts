@@ -1,21 +1,21 @@
 /** Text search for an agent: the index suggests, and nothing is shown until Notion has confirmed where it is. */
 
 import { z } from 'zod';
-import type { Ref } from '../access/ancestry.ts';
-import { deniesBlocks } from '../access/grants.ts';
-import { invalid } from '../notion/errors.ts';
-import { validate } from '../notion/requests/common.ts';
-import type { OpenIndex } from '../search/indexer.ts';
-import { objectText, proseOf } from '../search/own-text.ts';
-import { privateText, Sight } from '../search/sight.ts';
-import { snippetOf } from '../search/snippet.ts';
-import { queryWords } from '../search/words.ts';
-import { shortId } from '../store/short-id.ts';
-import type { Caller, Gateway } from './gateway.ts';
-import { type Checked, HitChecker } from './text-search-hits.ts';
-import { type Pending, pendingOf } from './text-search-pending.ts';
-import { AgentView } from './view/agent-view.ts';
-import { askAheadForBody } from './view/body.ts';
+import type { Ref } from '../../access/ancestry.ts';
+import { deniesBlocks } from '../../access/grants.ts';
+import { invalid } from '../../notion/errors.ts';
+import { validate } from '../../notion/requests/common.ts';
+import type { OpenIndex } from '../../search/indexer.ts';
+import { objectText, proseOf } from '../../search/own-text.ts';
+import { privateText, Sight } from '../../search/sight.ts';
+import { snippetOf } from '../../search/snippet.ts';
+import { queryWords } from '../../search/words.ts';
+import { shortId } from '../../store/short-id.ts';
+import type { Caller, Gateway } from '../gateway.ts';
+import { AgentView } from '../view/agent-view.ts';
+import { askAheadForBody } from '../view/body.ts';
+import { type Checked, HitChecker } from './hits.ts';
+import { type Pending, pendingOf } from './pending.ts';
 
 export const MAX_HITS = 50;
 /** Each word costs passes over the index, and checks of the pages that hold it. */
