@@ -64,10 +64,13 @@ function contentOf(file: string): string | undefined {
   }
 }
 
-export function keepCovered(covers: readonly Cover[], onFailure: (message: string) => void): void {
+/** Returns the check, which also runs by itself. */
+export function keepCovered(covers: readonly Cover[], onFailure: (message: string) => void): () => void {
   const atStart = mountPoints();
-  // The others lie inside a folder that is covered.
-  const kept = covers.filter(({ path }) => atStart.has(path) || !existsSync(path));
+  const all = new Set(covers.map(({ path }) => path));
+  const isInsideOne = (path: string): boolean => path !== '/' && (all.has(dirname(path)) || isInsideOne(dirname(path)));
+  // Any other that has no mount was replaced while the sandbox started.
+  const kept = covers.filter(({ path }) => atStart.has(path) || !existsSync(path) || !isInsideOne(path));
   const copied = new Map<string, string | undefined>();
   let failures = 0;
 
@@ -107,5 +110,7 @@ export function keepCovered(covers: readonly Cover[], onFailure: (message: strin
       // The folder is missing, or the user's watchers are used up.
     }
   }
+  check();
   setInterval(check, INTERVAL);
+  return check;
 }

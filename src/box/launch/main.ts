@@ -5,7 +5,7 @@ import { forward } from '../forward.ts';
 import { tunnel } from '../transport.ts';
 import { keepCovered } from './covers.ts';
 import { type Job, startOnPipes, startOnTerminal } from './job.ts';
-import { CHANNEL_FD, exitCode, type Launch, type Order, onLine, tell } from './protocol.ts';
+import { CHANNEL_FD, exitCode, type Launch, type Order, onLine, tell, WARDEN_FD } from './protocol.ts';
 
 /** The library also exempts private addresses, which would cut off those that the owner allowed. */
 const NO_PROXY = 'localhost,127.0.0.1,::1,0.0.0.0';
@@ -35,6 +35,15 @@ function fail(message: string): never {
   process.exit(1);
 }
 
+function answerWarden(check: () => void): void {
+  const warden = new Socket({ fd: WARDEN_FD });
+  onLine(warden, () => {
+    check();
+    tell(warden, 'checked');
+  });
+  tell(warden, 'checked');
+}
+
 async function start(wanted: Launch): Promise<Job> {
   await Promise.all(wanted.ports.map((port) => forward({ host: '127.0.0.1', port }, () => dial(port))));
   if (wanted.ports[0]) await awaitProxy(wanted.ports[0]);
@@ -42,10 +51,11 @@ async function start(wanted: Launch): Promise<Job> {
   const { PATH: tools = '', PWD: _here, SHLVL: _level, ...fromLibrary } = process.env;
   const env = { ...wanted.env, ...fromLibrary, NO_PROXY, no_proxy: NO_PROXY };
   const launch = { ...wanted, command: [...wanted.prefix, ...wanted.command], env };
-  if (wanted.covers.length > 0) keepCovered(wanted.covers, fail);
+  if (wanted.covers.length > 0) answerWarden(keepCovered(wanted.covers, fail));
   const onStop = (): void => tell(channel, 'stopped');
-  const job = launch.terminal ? startOnTerminal(launch, tools, onStop) : startOnPipes(launch, onStop);
+  // First, since the command could stop this process at once.
   tell(channel, 'started');
+  const job = launch.terminal ? startOnTerminal(launch, tools, onStop) : startOnPipes(launch, onStop);
   job.child.on('exit', (code, signal) => process.exit(exitCode(code, signal)));
   job.child.on('error', ({ code }: NodeJS.ErrnoException) => {
     console.error(`postern: ${launch.command[0]}: ${code === 'ENOENT' ? 'not found' : `cannot be run (${code})`}`);

@@ -4,6 +4,8 @@ import type { Duplex } from 'node:stream';
 
 /** The launcher's end of the channel. */
 export const CHANNEL_FD = 3;
+/** Its end of another, on which the warden asks whether the guards are in place. */
+export const WARDEN_FD = 4;
 
 /** A path that the sandbox sees read-only, or else not at all, or as a copy. */
 export interface Cover {
@@ -32,7 +34,7 @@ export interface Launch {
 export type Order = { launch: Launch } | { signal: NodeJS.Signals };
 export type Report = 'started' | 'stopped';
 
-export function tell(channel: Duplex, message: Order | Report): void {
+export function tell(channel: Duplex, message: Order | Report | 'check' | 'checked'): void {
   channel.write(
     `${JSON.stringify(message).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`)}\n`,
   );

@@ -180,6 +180,34 @@ test('an upload is read inside the sandbox or not at all, and guards outlast cha
   });
 });
 
+test('a file that the owner saves while the sandbox starts is guarded', async () => {
+  const { project, env, start } = await runScene();
+  put(project, { '.mcp.json': '{}', saved: '{}' });
+  // It waits between bubblewrap's mounts and the launcher.
+  const slow = put(temporaryFolder(), {
+    unshare: '#!/bin/sh\ncase "$*" in *launch.js) echo mounted; read line; esac; exec /usr/bin/unshare "$@"\n',
+  });
+  const script = attempts({ written: 'echo x >> .mcp.json' });
+  const { child, prints, ended } = start(['--', 'sh', '-c', script], { PATH: `${slow}:${env.PATH}` });
+  await prints('mounted');
+  renameSync(join(project, 'saved'), join(project, '.mcp.json'));
+  child.stdin.end('\n');
+  expect(await ended).toMatchObject({ code: 0, stdout: 'mounted\n' });
+});
+
+test('the run ends if a guard is not back promptly', async () => {
+  const { project, git, start } = await runScene();
+  git('init');
+  const { prints, ended } = start(['--', 'sh', '-c', 'kill -STOP $PPID; echo ready; sleep 15; kill -CONT $PPID']);
+  await prints('ready');
+  git('config', 'user.name', 'Other');
+  expect(await ended).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${project}/.git/config changed outside the sandbox and was not guarded again`),
+  });
+  expect(readdirSync(project).sort()).toEqual(['.git', 'README.md']);
+});
+
 test('a state folder inside the project stays hidden and in its place', async () => {
   const { kit, project, sh } = await runScene();
   const state = put(join(project, 'tools/state'), {

@@ -17,7 +17,7 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type GitSettings, harmlessSettings, sortChanges } from './git-keys.ts';
-import { real } from './paths.ts';
+import { beside, real } from './paths.ts';
 import { pathIn } from './project.ts';
 import { asideName } from './watch.ts';
 
@@ -53,6 +53,10 @@ function leadsBackTo(config: string): (tree: string) => boolean {
   };
 }
 
+function describeChange([key, values]: [string, string[]]): string {
+  return values.length === 0 ? `removed ${key}` : `set ${key} to ${values.map((one) => JSON.stringify(one)).join(' ')}`;
+}
+
 /** The copies go in `writable`, the rest in `folder`. */
 export function copyConfigs(paths: readonly string[], folder: string, writable: string): ConfigCopy[] {
   mkdirSync(writable);
@@ -82,7 +86,8 @@ export class GitConfigs {
   keepHarmless(from: string, to: string): boolean {
     try {
       const harmless = harmlessSettings(this.parse(readPlain(from)), leadsBackTo(to));
-      writeFileSync(to, this.edited(Buffer.alloc(0), harmless), { flag: 'wx' });
+      const text = this.edited(Buffer.alloc(0), harmless);
+      beside(to, (name) => writeFileSync(name, text, { flag: 'wx' }));
       return true;
     } catch {
       return false;
@@ -98,7 +103,7 @@ export class GitConfigs {
       inside = readPlain(copy);
       if (inside.equals(readFileSync(original))) return [];
       const { kept, refused } = this.merge(path, this.parse(readFileSync(original)), this.parse(inside));
-      if (kept.size > 0) notes.push(`The run changed ${[...kept.keys()].join(', ')} in ${path}.`);
+      if (kept.size > 0) notes.push(`In ${path}, the run ${[...kept].map(describeChange).join(', ')}.`);
       if (refused.length === 0) return notes;
       problem = `${refused.join(', ')}: it takes only harmless changes to what you have left alone`;
     } catch (error) {

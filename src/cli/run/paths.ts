@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
   constants,
@@ -43,6 +44,31 @@ export function landing(path: string, hops: number = 40): string {
 export function entriesOf(folder: string, pattern: RegExp = /./): string[] {
   const names = existsSync(folder) ? readdirSync(folder) : [];
   return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
+}
+
+/** The entries that are not UTF-8, and that Node reads as `name`. A path with that name does not lead to them. */
+export function garbledNames(folder: string, name: string): Buffer[] {
+  if (!name.includes('\uFFFD')) return [];
+  return readdirSync(folder, 'buffer').filter((bytes) => !isUtf8(bytes) && String(bytes) === name);
+}
+
+/**
+ * Calls `act` with the last step of `path`, from inside its folder. A sandbox may have put a link on the way, and one
+ * that still runs can do so at any moment, but that cannot move a process that is already there.
+ */
+export function beside<Result>(path: string, act: (name: string) => Result): Result {
+  const [before, folder] = [process.cwd(), dirname(path)];
+  process.chdir(folder);
+  try {
+    if (process.cwd() !== folder) throw new Error(`${folder} has become a link. Check it.`);
+    return act(basename(path));
+  } finally {
+    try {
+      process.chdir(before);
+    } catch {
+      process.chdir('/');
+    }
+  }
 }
 
 export function pathFolders(): string[] {

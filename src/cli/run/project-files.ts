@@ -8,8 +8,11 @@ import { entriesOf, isPresent } from './paths.ts';
 import { foldersUpTo, type Project } from './project.ts';
 import type { Survey } from './survey.ts';
 
-/** Editors act on these as soon as they appear, and some read Claude Code's. */
-const FOR_EDITORS = ['.vscode', '.idea', '.claude/settings.json', '.claude/settings.local.json'];
+/** Editors and the gateway act on these as soon as they appear, and many programs read Claude Code's and Codex's. */
+const ALWAYS = [
+  ...['.vscode', '.idea', '.mcp.json', '.agents/skills', PROJECT_FILE],
+  ...['settings.json', 'settings.local.json', 'commands', 'agents', 'skills'].map((name) => `.claude/${name}`),
+];
 /** The library takes such a path for a pattern. Only macOS gets its rules from there. */
 export const PATTERN = /[*?[\]]/;
 
@@ -28,19 +31,15 @@ export function settingsNames(): string[] {
   return [PROJECT_FILE, ...DANGEROUS_FILES, ...getDangerousDirectories(), ...ofClients];
 }
 
-/**
- * What is guarded before it exists. On Linux each costs a placeholder, so it is only what a program on this machine
- * could act on while the run lasts, and nothing in an empty folder, which `git clone` and generators want empty.
- */
+/** What is guarded before it exists. On Linux each costs a placeholder, so it is what a program here could act on. */
 function forestalled(project: Project, cwd: string): string[] {
-  const onLinux = process.platform === 'linux';
-  const names = onLinux
-    ? [...FOR_EDITORS, ...foundClients().flatMap(({ projectRunsLater }) => projectRunsLater)]
-    : settingsNames();
-  const isEmpty = (folder: string): boolean => entriesOf(folder, /^(?!\.git$)/).length === 0;
-  return foldersUpTo(project, cwd)
-    .filter((folder) => !(onLinux && isEmpty(folder)))
-    .flatMap((folder) => names.map((name) => join(folder, name)));
+  const names =
+    process.platform === 'linux'
+      ? [...ALWAYS, ...foundClients().flatMap(({ projectRunsLater }) => projectRunsLater)]
+      : settingsNames();
+  const inFolders = foldersUpTo(project, cwd).flatMap((folder) => names.map((name) => join(folder, name)));
+  // It leads editors and `git fetch` into repositories that the sandbox makes.
+  return [...inFolders, join(project.folder, '.gitmodules')];
 }
 
 export function canGuard({ path, built }: Survey['repositories'][number]): boolean {

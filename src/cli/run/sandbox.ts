@@ -5,12 +5,12 @@ import { openSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { isatty } from 'node:tty';
-import { CHANNEL_FD, exitCode, type Launch, onLine, type Report, tell } from '../../box/launch/protocol.ts';
+import { CHANNEL_FD, exitCode, type Launch, onLine, type Report, tell, WARDEN_FD } from '../../box/launch/protocol.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { keyringFilter } from './keyring.ts';
 import { programsNamed } from './paths.ts';
 import { openPty, type Pty } from './pty.ts';
-import type { Commission, Errand, Wrapped } from './warden.ts';
+import type { Charge, Commission, Errand, Wrapped } from './warden.ts';
 
 const ENDING = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 const PASSED = [...ENDING, 'SIGUSR1', 'SIGUSR2', 'SIGTSTP', 'SIGWINCH'] as const;
@@ -45,7 +45,7 @@ export class Sandbox {
       cwd: process.platform === 'linux' ? site.folder : site.project,
       env: { ...Object.fromEntries(inherited), PATH: site.tools, CLAUDE_CODE_TMPDIR: site.temporary },
       execArgv: [],
-      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc', 'pipe'],
       detached: true,
     });
     this.ended = once(this.warden, 'exit');
@@ -58,7 +58,7 @@ export class Sandbox {
     for (const signal of ENDING) process.on(signal, () => (early = signal));
     const onLinux = process.platform === 'linux';
     const { before, after } = commission.bwrap;
-    const fromFiles = ['--args', String(CHANNEL_FD + 1), '--seccomp', String(CHANNEL_FD + 2)];
+    const fromFiles = ['--args', String(WARDEN_FD + 1), '--seccomp', String(WARDEN_FD + 2)];
     const command = await this.wrap({ ...commission, bwrap: { before, after: fromFiles } });
     const env = { PATH: this.site.tools };
     const terminal = onLinux && isatty(0) && isatty(1);
@@ -68,12 +68,20 @@ export class Sandbox {
       const stdio = [0, 1, 2].map((fd) => (pty && isatty(fd) ? pty.fd : fd));
       const mounts = after.map((word) => `${word}\0`).join('');
       const files = onLinux ? [this.asFile('mounts', mounts), this.asFile('seccomp', keyringFilter())] : [];
+      const toWarden = this.warden.stdio[WARDEN_FD] as Duplex;
       const child = spawn('/bin/sh', ['-c', `exec ${command}`], {
         env,
-        stdio: [...stdio, 'pipe', ...files],
+        stdio: [...stdio, 'pipe', toWarden, ...files],
         detached: true,
       });
-      return await supervise(child, { ...launch, terminal, prefix: onLinux ? this.asOwner() : [] }, pty, onResume);
+      const covered = launch.covers.map(({ path }) => path);
+      if (child.pid) this.warden.send({ pid: child.pid, covered } satisfies Charge, () => undefined);
+      let ended: string | undefined;
+      this.warden.once('message', ({ problem }: { problem: string }) => (ended = problem));
+      const prefix = onLinux ? this.asOwner() : [];
+      const code = await supervise(child, { ...launch, terminal, prefix }, pty, onResume);
+      if (ended) throw new Error(ended);
+      return code;
     } finally {
       await pty?.close();
     }
@@ -106,7 +114,7 @@ export class Sandbox {
 }
 
 async function supervise(child: ChildProcess, launch: Launch, pty: Pty | undefined, onResume: Resume): Promise<number> {
-  const channel = child.stdio[3] as Duplex;
+  const channel = child.stdio[CHANNEL_FD] as Duplex;
   const pass = (signal: NodeJS.Signals): void => tell(channel, { signal });
   const passed = PASSED.filter((signal) => !(pty && signal === 'SIGWINCH'));
   let started = false;

@@ -4,7 +4,6 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FilesystemConfig } from '@anthropic-ai/sandbox-runtime';
 import type { Cover } from '../../box/launch/protocol.ts';
-import { PROJECT_FILE } from '../../hosts/node/config/files.ts';
 import { foundClients } from '../install/clients.ts';
 import { PROGRAM } from '../terminal.ts';
 import type { FilePolicy, FileWishes } from './files.ts';
@@ -106,8 +105,6 @@ export class Setting {
       ...copies.flatMap(({ path, copy }) => [settings.has(path) ? '--bind' : '--ro-bind', copy, path]),
     ];
     const covers: Cover[] = [
-      // One that the owner adds during the run is guarded from then on.
-      ...foldersUpTo(project, cwd).map((folder) => ({ path: join(folder, PROJECT_FILE) })),
       ...guarded.map((path) => ({ path })),
       ...this.leftovers.configs.map(({ path, link }) => ({ path, link })),
       ...copies,

@@ -1,7 +1,7 @@
 /** Finds, at any depth of a project, what decides which programs run outside. It follows no link. */
 import { type Dirent, existsSync, lstatSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { isPresent, isWithin, real } from './paths.ts';
+import { basename, join } from 'node:path';
+import { garbledNames, isPresent, isWithin, real } from './paths.ts';
 import type { Project } from './project.ts';
 
 /** Packages ship their authors' settings, and nobody starts a client there. Git does enter a repository there. */
@@ -29,7 +29,7 @@ export interface Survey {
   findings: Finding[];
   /** Git's own folders. */
   repositories: { path: string; built: boolean }[];
-  /** The user's own folders that could not be listed. */
+  /** The user's own folders that could not be listed: locked, too deep, or with a name that is not UTF-8. */
   unreadable: string[];
 }
 
@@ -43,6 +43,8 @@ export interface Scope {
 interface Place {
   built: boolean;
   gitOnly: boolean;
+  /** There a folder is named after a submodule or a worktree, and no tool makes it again. */
+  inRepository: boolean;
 }
 
 function isAnothers(folder: string): boolean {
@@ -70,15 +72,17 @@ export function survey({ project, names, hidden }: Scope): Survey {
     return wanted.filter((name) => isPresent(join(folder, name)));
   }
 
-  function walk(folder: string, { built, gitOnly }: Place): void {
+  function walk(folder: string, { built, gitOnly, inRepository }: Place): void {
     if (hidden.includes(folder)) return;
     const add = (kind: Kind, name: string): unknown =>
       found.findings.push({ path: join(folder, name), kind, name, built });
     try {
-      const entries = readdirSync(folder, { withFileTypes: true });
+      // With the dot, this fails too for a folder that can be listed but not entered.
+      const entries = readdirSync(`${folder}/.`, { withFileTypes: true });
       const has = (name: string): boolean => entries.some((entry) => entry.name.toLowerCase() === name);
-      // As git itself tells one, whatever it is called.
-      const isRepository = has('head') && (has('commondir') || (has('objects') && has('refs')));
+      // As git itself tells one, whatever it is called, or as `git init` would complete one.
+      const isRepository =
+        basename(folder) === '.git' || (has('head') && (has('commondir') || (has('objects') && has('refs'))));
       if (isRepository) {
         found.repositories.push({ path: folder, built });
         for (const [name, kind] of IN_REPOSITORY) if (has(name)) add(kind, name);
@@ -87,17 +91,24 @@ export function survey({ project, names, hidden }: Scope): Survey {
         if (entry.name.toLowerCase() === '.git' && !entry.isDirectory()) add('pointer', entry.name);
         if (!gitOnly) for (const name of settingsAt(folder, entry)) add('settings', name);
         if (!entry.isDirectory()) continue;
-        walk(join(folder, entry.name), {
-          built: built || BUILT.has(entry.name),
-          gitOnly: gitOnly || PACKAGES.has(entry.name),
-        });
+        const path = join(folder, entry.name);
+        if (garbledNames(folder, entry.name).length > 0) found.unreadable.push(path);
+        else
+          walk(path, {
+            built: built || (BUILT.has(entry.name) && !inRepository),
+            gitOnly: gitOnly || PACKAGES.has(entry.name),
+            inRepository: inRepository || isRepository,
+          });
       }
-    } catch {
-      if (!isAnothers(folder)) found.unreadable.push(folder);
+    } catch (error) {
+      // A build that goes on may have removed it.
+      const isGone = (error as NodeJS.ErrnoException).code === 'ENOENT' && !isPresent(folder);
+      if (!isGone && !isAnothers(folder)) found.unreadable.push(folder);
     }
   }
 
-  walk(project.folder, { built: false, gitOnly: false });
-  if (project.git && !isWithin(project.git, project.folder)) walk(project.git, { built: false, gitOnly: true });
+  const top = { built: false, gitOnly: false, inRepository: false };
+  walk(project.folder, top);
+  if (project.git && !isWithin(project.git, project.folder)) walk(project.git, { ...top, gitOnly: true });
   return found;
 }

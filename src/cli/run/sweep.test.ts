@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { temporaryFolder } from '../../testing/kit.ts';
 import { attempts, put, runScene, sandboxTest } from '../../testing/sandbox.ts';
 import { filePolicy } from './files.ts';
 import { sortChanges } from './git-keys.ts';
-import { clearUpLostRuns, remember } from './leftovers.ts';
+import { clearUp, clearUpLostRuns, remember } from './leftovers.ts';
+import { stateOf } from './watch.ts';
 
 const setAside = (folder) =>
   readdirSync(folder, { recursive: true })
@@ -61,29 +62,64 @@ sandboxTest("git's harmless settings last, and no others", async () => {
   const { code, stdout, stderr } = await sh(script);
   expect(code, stderr).toBe(0);
   expect(stdout).toMatch(/^mine\n/);
-  // A client that is installed adds its own.
-  expect(stdout).not.toMatch(/bashrc|gitmodules|postern\.yaml/);
+  expect(stdout).not.toContain('bashrc');
   expect(git('rev-parse', '--abbrev-ref', 'second@{upstream}')).toBe('origin/first\n');
   const settings = git('config', '--local', '--list');
   for (const line of ['user.name=-A "B"', 'alias.st=status', 'remote.origin.url=https://example.com/a.git'])
     expect(settings).toContain(line);
   expect(settings).not.toMatch(/mine|branch\.first/);
+  expect(stderr).toContain('remote.origin.url to "https://example.com/a.git"');
   expect(stderr).toContain("did not take the run's change to alias.st, core.pager");
   expect(setAside(project)).toEqual(['.git/config']);
 });
 
-sandboxTest('an empty folder stays empty, so a clone goes into it', async () => {
-  const { home, git, sh } = await runScene();
-  git('init');
-  git('add', '-A');
-  git('commit', '-m', 'First');
+sandboxTest('what a program outside would act on at once cannot be made, even in an empty folder', async () => {
+  const { home, sh } = await runScene();
   const cwd = join(home, 'code/empty [1]');
   mkdirSync(cwd);
-  const clone = `git -c 'url.${home}/code/my app.insteadOf=https://example.com/a.git' clone -q https://example.com/a.git .`;
-  const { code, stdout, stderr } = await sh(`ls -A; ${clone} && echo {} > .mcp.json`, [], { cwd });
-  expect({ code, stdout }, stderr).toEqual({ code: 0, stdout: '' });
-  expect(setAside(cwd)).toEqual(['.mcp.json']);
-  expect(existsSync(join(cwd, 'README.md'))).toBe(true);
+  const names = ['.vscode/tasks.json', '.claude/settings.local.json', '.agents/skills/a', '.mcp.json', '.gitmodules'];
+  const writes = [...names, 'postern.yaml', 'other'].map((name) => [name, `install -D /dev/null ${name}`]);
+  const { stdout, stderr } = await sh(attempts(Object.fromEntries(writes)), [], { cwd });
+  expect(stdout, stderr).toBe('other\n');
+  expect(readdirSync(cwd)).toEqual(['other']);
+});
+
+function policyScene(script) {
+  const userHome = put(realpathSync(temporaryFolder()), { 'app/.mcp.json': '{}', 'app/build/.mcp.json': '{}' });
+  vi.stubEnv('HOME', userHome);
+  const [cwd, stateFolder] = [join(userHome, 'app'), join(userHome, 'state')];
+  const sh = (text) => execFileSync('sh', ['-ec', text], { cwd });
+  sh(script);
+  const project = { folder: cwd };
+  const denyRead = [join(cwd, 'sub/.idea/secret')];
+  const { baseline, watched } = filePolicy({ project, cwd, userHome, stateFolder, allowWrite: [], denyRead });
+  const tools = process.env.PATH;
+  const leftovers = { run: 'lost', stateFolder, tools, baseline, watched: watched.map(stateOf), configs: [] };
+  return { userHome, cwd, stateFolder, project, sh, leftovers };
+}
+
+test("a submodule's config and hooks are guarded, whatever its folder is called", () => {
+  const { cwd, leftovers } = policyScene('git init -q; git init -q --bare .git/modules/deps/a');
+  for (const name of ['config', 'hooks'])
+    expect(leftovers.baseline.guarded).toContain(join(cwd, '.git/modules/deps/a', name));
+});
+
+test('clearing up follows no link out of the project', () => {
+  const { userHome, sh, leftovers } = policyScene(
+    'mkdir sub shared ../far ../far/.vscode; ln -s ../shared sub/.vscode',
+  );
+  sh('rm -r sub; ln -s ../far sub');
+  expect(clearUp(leftovers)).toEqual([expect.stringContaining('sub has become a link')]);
+  expect(readdirSync(join(userHome, 'far'))).toEqual(['.vscode']);
+});
+
+test('a folder whose name is not UTF-8 is searched too', () => {
+  const { cwd, sh, leftovers } = policyScene(':');
+  sh(`odd=$(printf 'a\\377'); git init -q "$odd"; git -C "$odd" config core.pager mine; mkdir a\uFFFD`);
+  clearUp(leftovers);
+  expect(String(sh('cat */.git/config'))).not.toContain('mine');
+  expect(String(sh('cat */.git/config.from-sandbox-*'))).toContain('mine');
+  expect(readdirSync(cwd)).toContain('a\uFFFD');
 });
 
 test.each([
@@ -96,20 +132,15 @@ test.each([
   ['git init -q sub; git -C sub config core.worktree ../../..', ['sub/.git/config']],
   ['git init -q --separate-git-dir store sub; git config -f store/config core.worktree ../sub', []],
   ['git init -q sub; echo "[" >> sub/.git/config', ['sub/.git/config']],
+  ['git init -q sub; git -C sub config core.pager a; rm sub/.git/HEAD', ['sub/.git/config']],
   ['echo x > build/.mcp.json', ['build/.mcp.json']],
   ['echo "ask: true" > sub/postern.yaml', []],
   // A hidden file keeps its path, and the owner is told.
   ['mkdir sub/.idea; echo x > sub/.idea/secret; echo x > sub/.idea/a', [], 1],
 ])('after a run that lost power did `%s`, the next sets aside %j', (script, expected, notes = expected.length) => {
-  const userHome = put(realpathSync(temporaryFolder()), { 'app/.mcp.json': '{}', 'app/build/.mcp.json': '{}' });
-  vi.stubEnv('HOME', userHome);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const [cwd, stateFolder] = [join(userHome, 'app'), join(userHome, 'state')];
-  const project = { folder: cwd };
-  const denyRead = [join(cwd, 'sub/.idea/secret')];
-  const { baseline } = filePolicy({ project, cwd, userHome, stateFolder, allowWrite: [], denyRead });
-  remember({ run: 'lost', stateFolder, tools: process.env.PATH, baseline, watched: [], configs: [] });
-  execFileSync('sh', ['-ec', `mkdir sub; ${script}`], { cwd });
+  const { cwd, stateFolder, project, sh, leftovers } = policyScene(':');
+  remember(leftovers);
+  sh(`mkdir sub; ${script}`);
   expect(clearUpLostRuns(stateFolder, project)).toEqual([]);
 
   const record = join(stateFolder, 'runs/lost.left');
@@ -132,6 +163,21 @@ test.each([
   ]),
   ['branch.main.remote', 'folder', false],
   ['remote.origin.url', undefined, false],
+  ['remote.origin.url', 'https://example.com/b', false],
+  ['remote.origin.pushurl', 'https://example.com/b', false],
+  ['remote.b.url', 'ssh://a`id`b/c', false],
+  ['remote.b.url', 'https://a%0ab@example.com/c', false],
+  ['remote.b.fetch', '+refs/heads/*:refs/remotes/b/*', false],
+  ['remote.origin.fetch', '+refs/pull/*:refs/remotes/origin/pr/*', true],
+  ['remote.origin.fetch', '+refs/heads/*:refs/remotes/other/*', false],
+  ['remote.origin.fetch', '+refs/heads/*:refs/tags/*', false],
+  ['remote.origin.promisor', 'true', false],
+  ['core.filemode', 'false', true],
+  ['core.filemode', 'maybe', false],
+  ['core.logallrefupdates', 'false', false],
+  ['push.default', 'matching', false],
+  ['user.email', 'a\u001b[2J', false],
+  ['user.email', 'a'.repeat(1024), false],
   ['remote.origin.fetch', '+refs/heads/*:refs/heads/*', false],
   ...['remote.origin.uploadpack', 'core.fsmonitor', 'core.bare', 'include.path', 'submodule.a.update'].map((key) => [
     key,

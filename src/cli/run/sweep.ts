@@ -3,9 +3,9 @@ import { chmodSync, constants, lstatSync, readdirSync, readFileSync, readlinkSyn
 import { basename, dirname, join } from 'node:path';
 import { PROJECT_FILE } from '../../hosts/node/config/files.ts';
 import type { GitConfigs } from './git-config.ts';
-import { isPresent, isWithin, landing, real } from './paths.ts';
+import { beside, garbledNames, isPresent, isWithin, landing, real } from './paths.ts';
 import { pathIn } from './project.ts';
-import { type Finding, type Scope, survey } from './survey.ts';
+import { type Finding, type Scope, type Survey, survey } from './survey.ts';
 import { setAside, stateOf } from './watch.ts';
 
 /** The project as the run found it. */
@@ -22,8 +22,10 @@ interface Known extends Finding {
   stamp?: string;
 }
 
-/** The first only narrows, and git trusts the second no more than a stranger's. */
+/** In a subfolder. The first only narrows, and git trusts the second no more than a stranger's. */
 const MAY_APPEAR = new Set([PROJECT_FILE, '.gitmodules']);
+/** How many locked folders, one inside the other, are opened. One below those is set aside whole. */
+const DEEPEST_LOCK = 5;
 
 /** Changes with any write at or below `path`. No program can set these numbers. */
 function stampOf(path: string): string {
@@ -47,9 +49,34 @@ function hasOtherName(path: string): boolean {
   return stats.isFile() && stats.nlink > 1;
 }
 
+/** Lets the survey into a folder that git could enter and it could not. Returns what the owner should know. */
+function unlock(folder: string): string[] {
+  try {
+    const garbled = garbledNames(dirname(folder), basename(folder));
+    if (garbled.length > 0)
+      return garbled.map((bytes) => `A new folder's name was not UTF-8. It is now ${setAside(folder, bytes)}.`);
+    beside(folder, (name) => {
+      const stats = lstatSync(name);
+      if (stats.isDirectory()) chmodSync(name, stats.mode | constants.S_IRUSR | constants.S_IXUSR);
+    });
+  } catch {
+    // It stays among the locked.
+  }
+  return [];
+}
+
+function surveyUnlocked(baseline: Baseline, rounds: number): Survey & { locked: string[]; notes: string[] } {
+  const found = survey(baseline);
+  const locked = [...new Set(found.unreadable)].filter((path) => !baseline.unreadable.includes(path));
+  if (locked.length === 0 || rounds === 0) return { ...found, locked, notes: [] };
+  const notes = locked.flatMap(unlock);
+  const next = surveyUnlocked(baseline, rounds - 1);
+  return { ...next, notes: [...notes, ...next.notes] };
+}
+
 export function sweep(baseline: Baseline, configs: GitConfigs, isPlaceholder: (file: string) => boolean): string[] {
   const { project, hidden, guarded, known } = baseline;
-  const { findings, repositories, unreadable } = survey(baseline);
+  const { findings, repositories, unreadable, locked, notes } = surveyUnlocked(baseline, DEEPEST_LOCK);
   const isGuarded = (path: string): boolean => guarded.some((folder) => isWithin(path, folder));
 
   /** Whether each file at or below `path` is also in one of the `originals`, as in a new worktree. */
@@ -95,11 +122,9 @@ export function sweep(baseline: Baseline, configs: GitConfigs, isPlaceholder: (f
     // Behind a link such as `.claude`, the file is not this folder's to rename.
     const own = real(dirname(path)) === dirname(path) ? path : dirname(path);
     try {
-      if (!isPresent(own)) return '';
+      if (!beside(own, isPresent)) return '';
       // Under another name, the next run would neither hide nor guard what it holds.
       if ([...hidden, ...guarded].some((one) => isWithin(one, own))) throw new Error('it holds a protected path');
-      // The sandbox may have made the folder read-only.
-      chmodSync(dirname(own), statSync(dirname(own)).mode | constants.S_IWUSR);
       const aside = setAside(own);
       const rest = kind === 'config' && configs.keepHarmless(aside, path) ? ' Its harmless settings stay.' : '';
       return `${own} was written during the run, and can run programs outside. It is now ${basename(aside)}: read it, and rename it back to use it.${rest}`;
@@ -108,10 +133,8 @@ export function sweep(baseline: Baseline, configs: GitConfigs, isPlaceholder: (f
     }
   }
 
-  // Git can enter a folder that cannot be listed.
-  const locked = unreadable.filter((path) => !baseline.unreadable.includes(path) && path !== project.folder);
-  const suspects = [...findings.filter(isSuspect), ...locked.map((path) => ({ path, kind: 'settings' as const }))];
-  const notes = suspects.sort((a, b) => b.path.length - a.path.length).map(disarm);
+  const whole = locked.filter((path) => path !== project.folder).map((path) => ({ path, kind: 'settings' as const }));
+  const suspects = [...findings.filter(isSuspect), ...whole].sort((a, b) => b.path.length - a.path.length);
   const unsearched = unreadable.map((folder) => `${folder} could not be searched for settings and hooks. Check it.`);
-  return [...notes.filter(Boolean), ...unsearched];
+  return [...notes, ...suspects.map(disarm).filter(Boolean), ...unsearched];
 }

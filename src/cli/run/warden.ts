@@ -3,15 +3,19 @@
  * because the library takes the sandbox down at the first SIGINT, and Ctrl-C would also end its helpers.
  */
 import { rmSync } from 'node:fs';
+import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { SandboxManager } from '@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-manager.js';
 import { shellWord } from '../../box/attach/protocol.ts';
+import { WARDEN_FD } from '../../box/launch/protocol.ts';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
 import { safe } from '../terminal.ts';
 import { clearUp, type Leftovers } from './leftovers.ts';
 import { isPublic } from './network.ts';
+import { oversee } from './overseer.ts';
+import { isAlive } from './placeholders.ts';
 
 const FIRST_MOUNT = ' --ro-bind / / ';
 const AFTER_MOUNTS = ' --dev /dev --unshare-pid ';
@@ -28,6 +32,11 @@ export interface Commission {
 }
 
 export type Errand = (Commission & { folder: string }) | 'cleared';
+/** The sandbox that was started: its outermost process, and the paths that its launcher keeps mounted. */
+export interface Charge {
+  pid: number;
+  covered: string[];
+}
 export type Wrapped = { command: string } | { problem: string };
 
 function quoted(words: readonly string[]): string {
@@ -53,8 +62,18 @@ async function wrap({ config, bwrap }: Commission): Promise<Wrapped> {
   return { command: onLinux ? withArguments(command, bwrap) : command };
 }
 
+function takeCharge({ pid, covered }: Charge): void {
+  oversee(covered, new Socket({ fd: WARDEN_FD }), (path) => {
+    const problem = `${path} changed outside the sandbox and was not guarded again in time, so the run was ended. Check that file, and start a new run.`;
+    process.send?.({ problem } satisfies Wrapped, () => undefined);
+    // bubblewrap takes the whole sandbox with it.
+    if (isAlive({ pid })) process.kill(pid, 'SIGKILL');
+  });
+}
+
 let errand: Errand = 'cleared';
-process.on('message', async (message: Errand) => {
+process.on('message', async (message: Errand | Charge) => {
+  if (message !== 'cleared' && 'pid' in message) return takeCharge(message);
   errand = message;
   if (message === 'cleared') return;
   const wrapped = await wrap(message).catch((error: Error) => ({ problem: error.message }));
