@@ -13,13 +13,19 @@ export interface Claims {
 
 /** A move's destination can lie inside anything, so moves keep their order with every trashing and change of schema. */
 const MOVES = 'moves';
+const VIEWS = 'views';
 
 const inside = (id: string): string => `inside ${id}`;
 
 /** Two things that enter one list at once could not be told apart if an answer were lost. */
 function listEntered({ object }: Create): string {
-  if (object.object === 'view') return 'views';
+  if (object.object === 'view') return VIEWS;
   return object.parent.page_id ?? listHolding(object.object, object.parent);
+}
+
+/** A further data source brings a view into its database's list. */
+function joinsViews({ object }: Create): boolean {
+  return object.object === 'data_source';
 }
 
 /** A trashing, a move or a change of schema bears on all that its target holds, and on the pages around it. */
@@ -37,7 +43,7 @@ function sourcesAround({ id, target, parent }: Update): string[] {
 
 function exclusiveClaims(operation: Operation): string[] {
   const own = operation.page ?? targetOf(operation);
-  if (operation.kind === 'create') return [own, listEntered(operation)];
+  if (operation.kind === 'create') return [own, listEntered(operation), ...(joinsViews(operation) ? [VIEWS] : [])];
   if (operation.kind === 'update') return [own, ...surroundings(operation), ...sourcesAround(operation)];
   // The order of a column's options decides how it sorts.
   if (operation.kind === 'option') return [`options ${own} ${operation.property}`];
