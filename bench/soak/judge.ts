@@ -2,8 +2,8 @@
 import { count, median, tableOf } from '../speed/report.ts';
 import type { Findings } from './run.ts';
 
-/** The heap may grow this much between the middle and the last third of the stretch without restarts. */
-const FLAT = 1.05;
+/** Memory may grow this much between the middle and the last third of the stretch without restarts. */
+const FLAT = { heap: 1.05, rss: 1.02 };
 
 function tally(items: readonly string[]): string {
   const counts = new Map<string, number>();
@@ -39,11 +39,14 @@ function judgeMemory({ usage }: Findings): string[] {
   const rows = usage.map(({ minute, calls, heap, rss }) => [minute.toFixed(1), calls, megabytes(heap), megabytes(rss)]);
   console.log(tableOf(['Minute', 'Calls so far', 'Heap, MB', 'Resident, MB'], rows));
   const third = Math.floor(usage.length / 3);
-  const heaps = usage.map(({ heap }) => heap);
-  const [middle, last] = [median(heaps.slice(-2 * third, -third)), median(heaps.slice(-third))];
-  const growth = `The median heap went from ${megabytes(middle)} to ${megabytes(last)} MB.`;
-  console.log(`${growth} The gateway used ${(100 * (usage.at(-1)?.load ?? 0)).toFixed(1)}% of a core.`);
-  return last <= middle * FLAT ? [] : [growth];
+  console.log(`The gateway used ${(100 * (usage.at(-1)?.load ?? 0)).toFixed(1)}% of a core.`);
+  return (['heap', 'rss'] as const).flatMap((measure) => {
+    const sizes = usage.map((one) => one[measure]);
+    const [middle, last] = [median(sizes.slice(-2 * third, -third)), median(sizes.slice(-third))];
+    const growth = `The median ${measure} went from ${megabytes(middle)} to ${megabytes(last)} MB.`;
+    console.log(growth);
+    return last <= middle * FLAT[measure] ? [] : growth;
+  });
 }
 
 export function judge(findings: Findings): string[] {

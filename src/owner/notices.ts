@@ -42,7 +42,8 @@ export function watchForNotices(
   const unwatch = ledger.watch((change) => {
     if (announced.get(change) === change.state) return;
     announced.set(change, change.state);
-    if (!awaitsOwner(change)) return;
+    // A decided change may be large, so it is not held until the next notice.
+    if (!awaitsOwner(change)) return void news.delete(change);
     news.add(change);
     cancel ??= clock.after(Math.max(GATHER, Math.min(QUIET, quietUntil - clock.now())), flush);
   });
