@@ -8,7 +8,7 @@ import { homeFolder, readServerNote, type ServerNote } from '../hosts/node/home.
 import { PACKAGE_ROOT } from '../hosts/node/package.ts';
 import { readLogin } from './login.ts';
 
-export const PARTIAL = 'The list is incomplete: Notion has not yet said which pages you reach. Try again shortly.';
+export const PARTIAL = 'The list is incomplete: not all could be checked in time. Try again, or ask for less.';
 
 export class ServerError extends Error {
   constructor(

@@ -3,13 +3,15 @@ import { useState } from 'preact/hooks';
 import type { AuditEntry } from '../audit/audit.ts';
 import type { AgentSummary } from '../owner/owner.ts';
 import type { ChangeSummary } from '../owner/reviews.ts';
-import { get } from './api.ts';
+import { ask, get } from './api.ts';
 import { useDebounced, useLoad } from './hooks.ts';
 import { Choice, Field, Problem, Tag, Text, Time } from './parts/basics.tsx';
 import { useIsOwner } from './team/me.ts';
 
 const STEP = 200;
 const MOST = 10_000;
+/** A reviewer's log can take this long, and searches must not pile up on the gateway. */
+const REVIEWERS_PAUSE = 4000;
 const VERDICTS: AuditEntry['verdict'][] = [
   'read',
   'refused',
@@ -48,19 +50,13 @@ export function Activity({ version }: { version?: number }): VNode {
   const { hours, ...query } = useDebounced(filters);
   const isOwner = useIsOwner();
   const agents = useLoad(() => agentNames(isOwner), []).value ?? [];
-  const {
-    value: entries,
-    error,
-    reload,
-  } = useLoad(
-    () =>
-      get<(AuditEntry & { title?: string })[]>('audit', {
-        ...query,
-        limit,
-        since: hours && Date.now() - Number(hours) * 3_600_000,
-      }),
-    [query, hours, limit, version],
-  );
+  const settled = useDebounced(version, isOwner ? 0 : REVIEWERS_PAUSE);
+  const { value, error, reload } = useLoad(async () => {
+    const reply = await ask('audit', { ...query, limit, since: hours && Date.now() - Number(hours) * 3_600_000 });
+    const entries: (AuditEntry & { title?: string })[] = await reply.json();
+    return { entries, isPartial: reply.headers.has('postern-partial') };
+  }, [query, hours, limit, settled]);
+  const { entries, isPartial } = value ?? {};
   const bound = (name: keyof typeof filters): { value: string; onInput(value: string): void } => ({
     value: filters[name],
     onInput: (value) => setFilters((last) => ({ ...last, [name]: value.trim() })),
@@ -81,7 +77,12 @@ export function Activity({ version }: { version?: number }): VNode {
         <Field label="Change" placeholder="Id" {...bound('change')} />
       </div>
       <Problem error={error} />
-      {entries?.length === 0 && (
+      {isPartial && (
+        <p class="notice" role="status">
+          Not every line could be checked in time. Refresh, or narrow the filters.
+        </p>
+      )}
+      {entries?.length === 0 && !isPartial && (
         <p class="muted">Nothing matches. Clear a filter, or wait until an agent has used its key.</p>
       )}
       {entries && entries.length > 0 && (

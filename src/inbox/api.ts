@@ -26,15 +26,17 @@ export async function request(method: string, path: string, body?: unknown, sign
   throw new ApiError(message.replace(/^(body|query) failed validation: \1\./, ''), additional_data?.needs);
 }
 
-export async function get<Reply>(
-  path: string,
-  query: Record<string, string | number | undefined> = {},
-  signal?: AbortSignal,
-): Promise<Reply> {
+type Query = Record<string, string | number | undefined>;
+
+export function ask(path: string, query: Query, signal?: AbortSignal): Promise<Response> {
   const given = Object.entries(query).flatMap(([key, value]) =>
     value === undefined || value === '' ? [] : [[key, String(value)]],
   );
-  return (await request('GET', `${path}?${new URLSearchParams(given)}`, undefined, signal)).json();
+  return request('GET', `${path}?${new URLSearchParams(given)}`, undefined, signal);
+}
+
+export async function get<Reply>(path: string, query: Query = {}, signal?: AbortSignal): Promise<Reply> {
+  return (await ask(path, query, signal)).json();
 }
 
 export const post: Post = async (path, body) => (await request('POST', path, body)).json();

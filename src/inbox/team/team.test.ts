@@ -40,6 +40,12 @@ describeInChromium('a team in the browser', () => {
     await button(reviewer, 'Approve 1').click();
     await eventually(() => team.notion.markdown(plan)).toContain('More');
 
+    // A real one takes four seconds.
+    await reviewer.route(/api\/audit/, (route) => route.fulfill({ json: [], headers: { 'postern-partial': 'true' } }));
+    await reviewer.getByRole('link', { name: 'Activity' }).click();
+    await reviewer.getByText('Not every line could be checked').waitFor();
+    expect(await reviewer.content()).not.toContain('Nothing matches');
+
     await owner.getByRole('link', { name: 'Decided' }).click();
     await owner.getByText('decided by Grace <grace@example.com>').waitFor();
     await owner.getByRole('link', { name: 'Team' }).click();
