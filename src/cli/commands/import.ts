@@ -46,10 +46,7 @@ function nextSteps(imported: Imported): string[] {
       `It invites ${plural(reviewers, 'reviewer')}. On a team's gateway, "${PROGRAM} team list" shows who, and the link to sign in at.`,
     ),
     ...when(stalled.length, `These may have been sent already, and wait for you to look: ${stalled.join(', ')}.`),
-    ...when(
-      pending,
-      'If another gateway has approved any of the pending changes since, reject them here, or they land twice.',
-    ),
+    ...when(pending, 'If another gateway has approved any of the pending changes since, reject them here.'),
   ];
 }
 
