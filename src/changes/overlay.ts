@@ -32,7 +32,7 @@ export class Overlay implements PendingPlaces {
   readonly placements: Index<Placement>;
   /** Pages that are new or changed, by the data source that holds them. Under `search`: those and data sources. */
   readonly touched: Index<string>;
-  /** The changes that make an id, that write `ID FIELD`, or that alter a database's `sources:ID entries`. */
+  /** The changes that make an id, that write `ID FIELD`, or that alter the `LIST entries` of a database or block. */
   readonly writers: Index<string>;
   /** The operations on each page's body. */
   readonly bodyEdits: Index<{ change: string; operation: Operation }>;
@@ -192,6 +192,8 @@ export class Overlay implements PendingPlaces {
       if (edit.kind === 'link') this.touch('page', edit.id, edit.parent, span);
       return;
     }
+    if (edit.target === 'block' && edit.parent.block_id)
+      this.writers.add(`${listKey('children', edit.parent.block_id)} entries`, change, span);
     for (const field of Object.keys(edit.fields)) {
       this.writers.add(`${edit.id} ${field}`, change, span);
       // New columns have ids of Postern's making, which later writes refer to.

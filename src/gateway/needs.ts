@@ -42,6 +42,8 @@ function reliedOn(operation: Operation): string[] {
       return [
         ...columnsFilled(parent.data_source_id, Object.keys(fields)),
         ...sourcesAround(operation),
+        // A deletion is checked against its children as earlier edits left them.
+        ...(operation.removes ? [`${listKey('children', id)} entries`] : []),
         ...overwritten.map((field) => `${id} ${field}`),
       ];
     }

@@ -85,3 +85,15 @@ test("a template's day is filled in for the writer's time zone, and a file that 
   const days = [properties.Name.title, paragraph.rich_text].map(([run]) => run.mention.date.start);
   expect(days).toEqual(['2027-01-03', '2027-01-03T23:00:00.000-10:00']);
 });
+
+test('deleting a block builds on the deletion of its child', async () => {
+  const { rig, notion, root, agent } = await scene();
+  const page = await notion.page('List', '- Outer\n  - Inner', root);
+  const [outer] = idsOf(await agent.ok('GET', `blocks/${page}/children`));
+  const [inner] = idsOf(await agent.ok('GET', `blocks/${outer}/children`));
+  const { postern } = await agent.ok('DELETE', `blocks/${inner}`);
+  await agent.ok('DELETE', `blocks/${outer}`);
+  rig.owner.reject({ ids: [postern.change] });
+  expect(rig.pending()).toEqual([]);
+  expect(await agent.markdown(page)).toContain('Inner');
+});
