@@ -35,7 +35,7 @@ async function located(
   const pages = new Map<string, string | undefined>();
   const result: Operation[] = [];
   for (const operation of operations) {
-    await view.visit.pause?.();
+    await view.visit.pause?.(1);
     const page = await pageOf(operation, view, body, pages);
     for (const { id, object } of objectsCreatedBy(operation)) pages.set(id, object === 'block' ? page : id);
     const holder = operation.kind === 'update' ? [parentId(operation.parent)] : [];

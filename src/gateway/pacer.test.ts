@@ -58,13 +58,11 @@ test("another agent's reads are answered between the stages of one large write",
   const page = await kit.notion.page('Root');
   const [writer, reader] = [await kit.agent({ propose: [page] }), await kit.agent({ read: [page] })];
   for (const agent of [writer, reader]) await agent.ok('GET', `pages/${page}`);
-  // As on a slow machine, each stage seems to use up its slice.
-  const { clock } = kit.server.owner.hub;
-  let now = clock.now();
-  vi.spyOn(clock, 'now').mockImplementation(() => (now += 20));
+  // As on Cloudflare, the clock stands still during work.
+  vi.spyOn(kit.server.owner.hub.clock, 'now').mockReturnValue(Date.now());
   const write = writer.ok('POST', 'pages', { parent: { page_id: page }, markdown: 'a\n'.repeat(1000) });
   let reads = 0;
   for (; kit.changes().length === 0 && reads < 100; reads += 1) await reader.ok('GET', `pages/${page}`);
-  expect(reads).toBeGreaterThan(10);
+  expect(reads).toBeGreaterThan(5);
   expect((await writer.markdown((await write).id)).match(/a/g)).toHaveLength(1000);
 });

@@ -9,11 +9,11 @@ const COST_A_TURN = 32;
 export const LONGEST_TURN = 10_000;
 /** A light call is accepted, read, and logged in a turn of the event loop each. */
 const TURNS_OF_A_CALL = 3;
-/** For how long a heavy call works before it takes a chance to pause. */
-const SLICE = 20;
+/** How many blocks or operations a heavy call works on between pauses. On Cloudflare, work takes no time by the clock. */
+const SLICE = 100;
 
-/** Lets other calls be served, if this one is heavy. */
-export type Pause = () => Promise<void> | undefined;
+/** Lets other calls be served, if this one is heavy: at the end of a stage, or once `items` add up to a slice. */
+export type Pause = (items?: number) => Promise<void> | undefined;
 
 /** Maps a list that may be long, with pauses on the way. */
 export async function inSlices<Item, Result>(
@@ -24,7 +24,7 @@ export async function inSlices<Item, Result>(
   const results: Result[] = [];
   for (const item of items) {
     results.push(work(item));
-    await pause?.();
+    await pause?.(1);
   }
   return results;
 }
@@ -62,12 +62,12 @@ export class Pacer {
     const { clock } = this;
     let begun: Promise<void> | undefined;
     let isOver = false;
-    let lastPause = 0;
+    let sincePause = 0;
     let release: (() => void) | undefined;
     let cancelRelease: (() => void) | undefined;
     // One that is still working keeps its turn, however slow the machine is.
     const renew = (): void => {
-      lastPause = clock.now();
+      sincePause = 0;
       cancelRelease?.();
       if (release) cancelRelease = clock.after(isOver ? 0 : LONGEST_TURN, release);
     };
@@ -81,7 +81,10 @@ export class Pacer {
             });
         return begun;
       },
-      pause: () => (release && clock.now() - lastPause >= SLICE ? this.letOthersIn().then(renew) : undefined),
+      pause: (items = SLICE) => {
+        sincePause += items;
+        return release && sincePause >= SLICE ? this.letOthersIn().then(renew) : undefined;
+      },
       end: () => {
         isOver = true;
         if (release) renew();

@@ -95,7 +95,7 @@ export async function planContent(
   parsed: readonly BlockNode[],
   existing?: Fields,
 ): Promise<void> {
-  await draft.world.pause?.();
+  await draft.world.pause?.(descendants(parsed).length);
   const nodes = withoutForeignChildren(draft, parsed, parent.type === 'page_id');
   let position = at;
   for (let start = 0; start < nodes.length; ) {
@@ -103,7 +103,7 @@ export async function planContent(
     while (end < nodes.length && nodes[end]?.type !== 'child_page') end += 1;
     const blocks = await storedNodes(nodes.slice(start, end), draft.world, existing);
     if (parent.type === 'page_id') checkChildren({ type: 'child_page', content: {} }, blocks);
-    await draft.world.pause?.();
+    await draft.world.pause?.(descendants(blocks).length);
     planAppend(draft, parent, position, blocks);
     const last = blocks.at(-1);
     if (last) position = { type: 'after', id: last.id };
@@ -240,7 +240,7 @@ export async function editPage({ id, body }: NotionRequest<'pages.edit'>, draft:
 
   // Deletions go last, so that a change which stops halfway has lost nothing.
   for (const edit of edits) {
-    await world.pause?.();
+    await world.pause?.(1);
     if (edit.kind === 'update') await planNodeUpdate(draft, edit, parents.get(edit.node.id) ?? root);
     if (edit.kind !== 'insert') continue;
     await addCustomEmoji(edit.nodes, world);

@@ -42,8 +42,8 @@ export interface World {
   now: number;
   me: User;
   newId(): string;
-  /** Between two stages of work on a page that may be large, lets other callers be served. */
-  pause?(): Promise<void> | undefined;
+  /** Between two stages of work on a page that may be large, lets other callers be served. A loop counts its `items`. */
+  pause?(items?: number): Promise<void> | undefined;
   get<Of extends Kind>(kind: Of, id: string): Promise<ObjectOfKind[Of]>;
   user(id: string): Promise<User>;
   customEmojis(): Promise<Fields[]>;
