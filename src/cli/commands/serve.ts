@@ -1,11 +1,10 @@
-import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Config, type Ports } from '../../hosts/node/config/config.ts';
 import { readSettings } from '../../hosts/node/config/settings.ts';
 import { inStateFolder } from '../../hosts/node/damage.ts';
 import { BUSY_AGENT, DEMO_AGENT, Demo } from '../../hosts/node/demo.ts';
 import { credentialsFromEnvironment } from '../../hosts/node/environment.ts';
-import { databaseFile, homeFolder, readNote, writePrivateFile } from '../../hosts/node/home.ts';
+import { databaseFile, homeFolder, portsFile, readNote, writePrivateFile } from '../../hosts/node/home.ts';
 import { Log, type LogFormat } from '../../hosts/node/logs.ts';
 import { refuseNewer } from '../../hosts/node/migrations.ts';
 import { configuredChannel } from '../../hosts/node/notify.ts';
@@ -65,11 +64,12 @@ function demoLines(demo: Demo, { owner, url }: Server, link: string): string[] {
 async function start(options: ServeOptions, demo: Demo | undefined): Promise<Server> {
   const home = homeFolder();
   if (!demo) refuseNewer(databaseFile(home));
-  const portsFile = join(home, 'ports.json');
   const config = new Config({ home, flags: options });
   const read = readSettings(config);
   // Agents keep the address that they were given, so a server that starts by itself goes back to it.
-  const last = options.background ? readNote<Ports>(portsFile, { port: 'number', reviewPort: 'number' }) : undefined;
+  const last = options.background
+    ? readNote<Ports>(portsFile(home), { port: 'number', reviewPort: 'number' })
+    : undefined;
   const publicUrl = options.publicUrl ?? (demo ? undefined : publicUrlFrom(process.env));
   const logFormat = options.logFormat ?? (publicUrl ? 'json' : 'text');
   const log = options.background ? writeLog : console.error;
@@ -95,7 +95,7 @@ async function start(options: ServeOptions, demo: Demo | undefined): Promise<Ser
   const portOf = (url: string): number => Number(new URL(url).port);
   if (!demo)
     writePrivateFile(
-      portsFile,
+      portsFile(home),
       JSON.stringify({ port: portOf(server.local.url), reviewPort: portOf(server.reviewUrl) }),
     );
   if (!demo && !options.background) noteTeam(home, publicUrl);

@@ -76,6 +76,20 @@ test('a database that cannot be opened is left as it is, and a copy takes its pl
   expect(await states()).toEqual(['pending']);
 });
 
+test('a database that was emptied is refused, and its log is kept', async () => {
+  const { owner, server, start, states, file } = await atWork();
+  await server.kill();
+  writeFileSync(file('postern.db'), '');
+  writeFileSync(file('postern.db-wal'), JUNK);
+  const { code, stderr } = await owner.postern('changes');
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/database is damaged.*put back a copy/)]);
+  await owner.postern('connections');
+  expect(['postern.db', 'postern.db-wal'].map((name) => readFileSync(file(name), 'utf8'))).toEqual(['', JUNK]);
+  for (const name of ['postern.db', 'postern.db-wal', 'postern.db-shm']) rmSync(file(name), { force: true });
+  await start();
+  expect(await states()).toEqual([]);
+});
+
 test('a change outlives damage to the log of a gateway that was killed', async () => {
   const { server, start, states, file, id } = await atWork();
   const folded = () => readFileSync(file('postern.db')).includes(id);

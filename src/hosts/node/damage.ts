@@ -1,8 +1,11 @@
 /** A damaged database: the text index is replaced, and damage to anything else stops all decisions and writes. */
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type Sqlite from 'better-sqlite3';
 import type { Hub } from '../../gateway/hub.ts';
-import { isDamage, storageFailure } from '../../store/failures.ts';
+import { damage, isDamage, storageFailure } from '../../store/failures.ts';
 import { NOTION } from '../../upstream/connections.ts';
+import { portsFile } from './home.ts';
 
 const IS_INDEX = "tbl_name glob 'search_*'";
 /** A check reads the whole database. */
@@ -16,6 +19,12 @@ export const RESTORE =
 export function inStateFolder(error: unknown, home: string): unknown {
   const message = isDamage(error) ? `The database is damaged. ${RESTORE}` : storageFailure(error)?.message;
   return message ? new Error(`${home}: ${message}`) : error;
+}
+
+/** SQLite takes an empty file for a new database. That is right only after a first start that was cut short. */
+export function refuseEmptied(file: string): void {
+  if (statSync(file, { throwIfNoEntry: false })?.size === 0 && existsSync(portsFile(dirname(file))))
+    throw damage(`${file} is empty.`);
 }
 
 /**

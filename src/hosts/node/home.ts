@@ -59,6 +59,11 @@ export function readServerNote(home: string): ServerNote | undefined {
   return readNote<ServerNote>(serverNoteFile(home), types);
 }
 
+/** Written once a gateway has started in the folder. */
+export function portsFile(home: string): string {
+  return join(home, 'ports.json');
+}
+
 export function databaseFile(folder: string): string {
   return join(folder, 'postern.db');
 }

@@ -1,5 +1,5 @@
 /** Brings a database up to this version's format, after making a copy of it. One of a newer format is left alone. */
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { drizzle } from 'drizzle-orm/better-sqlite3';
@@ -17,7 +17,8 @@ function journalIn(folder: string): Journal {
 
 /** Reads a database without changing its files. Nothing if there is none. */
 export function inspect<Found>(file: string, read: (sqlite: Sqlite.Database) => Found): Found | undefined {
-  if (!existsSync(file)) return undefined;
+  // Opening an empty one would delete its log.
+  if (!statSync(file, { throwIfNoEntry: false })?.size) return undefined;
   // On closing, a writer folds a log that it found into the database, and a reader leaves behind one that it made.
   const sqlite = new Sqlite(file, { readonly: existsSync(`${file}-wal`) });
   try {

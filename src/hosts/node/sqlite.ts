@@ -4,7 +4,7 @@ import { drizzle } from 'drizzle-orm/better-sqlite3';
 import { isDamage, unavailable } from '../../store/failures.ts';
 import type { Store } from '../../store/store.ts';
 import { scrubCopies } from './copies.ts';
-import { checkpointer, RESTORE, replaceIndex } from './damage.ts';
+import { checkpointer, RESTORE, refuseEmptied, replaceIndex } from './damage.ts';
 import { refuseNewer, upgrade } from './migrations.ts';
 
 export const DISPLACED =
@@ -20,6 +20,7 @@ export interface SqliteStore extends Store {
 
 /** `lockFile` is what keeps other gateways away from it. */
 export function openStore(file: string, lockFile?: string): SqliteStore {
+  refuseEmptied(file);
   refuseNewer(file);
   const sqlite = new Sqlite(file);
   try {
