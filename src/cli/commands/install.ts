@@ -9,6 +9,7 @@ import { whyOff } from '../enabled.ts';
 import { type AgentClient, agentClients, type ClientName } from '../install/clients.ts';
 import { agentOf } from '../install/servers.ts';
 import type { Step } from '../install/settings-file.ts';
+import { skillNotes } from '../install/skill.ts';
 import { installedEntry, planInstall, planUninstall } from '../install/wiring.ts';
 import { type Output, PROGRAM, print, safe } from '../terminal.ts';
 import { notionConnections, requireWorkspace } from '../workspaces.ts';
@@ -81,7 +82,7 @@ export async function wireUp(client: AgentClient, options: InstallOptions): Prom
     ? []
     : [...(await provideToken(gateway, client, options)), ...whyOff(notionRemote.service)];
   const { grants, services, ask, dropped = [] } = await provideAgent(gateway, agent, options);
-  notes.unshift(...dropped);
+  notes.unshift(...dropped, ...skillNotes(client, PACKAGE_ROOT));
   if (grants.length === 0) notes.push(`Give it pages with "${PROGRAM} agent set ${agent} --propose PAGE_URL".`);
   if (PACKAGE_ROOT.split(sep).includes('_npx'))
     notes.push('This copy of Postern is in the cache of npx. If that is cleared, run this command again.');
@@ -113,6 +114,7 @@ export function uninstall(name: ClientName, options: Output): void {
   print(options, { client: name, agent: agent ?? null, changed }, () => [
     changed.length > 0 ? `Took Postern out of ${client.title}:` : `Postern was not installed in ${client.title}.`,
     ...changed.map((path) => `  ${safe(path)}`),
+    ...skillNotes(client, PACKAGE_ROOT),
     ...(agent ? [safe(`The agent and its changes stay. End its access with "${PROGRAM} agent revoke ${agent}".`)] : []),
   ]);
 }

@@ -24,7 +24,7 @@ import { addEntry, removeEntry } from './entry.ts';
 import { json } from './json.ts';
 import { mcpServersOf } from './servers.ts';
 import { planEdits, readSettings } from './settings-file.ts';
-import { addSkill, removeSkill } from './skill.ts';
+import { addSkill, refreshSkill, removeSkill, skillNotes } from './skill.ts';
 import { lastingPath } from './wiring.ts';
 
 const LAUNCH = { node: '/bin/node', script: '/my "apps"\\postern.js', agent: 'helper', home: '/state' };
@@ -208,13 +208,35 @@ test("the skill is linked from a checkout and copied from a package, and one of 
   expect(lstatSync(path).isDirectory()).toBe(true);
   expect(read(join(path, 'SKILL.md'))).toBe(read(join(PACKAGE_ROOT, 'skill/SKILL.md')));
   expect(addSkill(client, packaged)).toEqual([]);
-  take(removeSkill(client));
+  take(removeSkill(client, packaged));
   expect(existsSync(path)).toBe(false);
 
   put(join(path, 'SKILL.md'), 'Mine.');
   expect(() => addSkill(client, packaged)).toThrow(`${path} is a skill of your own`);
-  expect(removeSkill(client)).toEqual([]);
+  expect(removeSkill(client, packaged)).toEqual([]);
   expect(read(join(path, 'SKILL.md'))).toBe('Mine.');
+});
+
+test('an edited copy of the skill outlasts install and uninstall', () => {
+  const { home, client } = setUp('pi');
+  const [file, packaged] = [join(client.skillsFolder, 'postern/SKILL.md'), join(home, 'package')];
+  put(join(packaged, 'skill/SKILL.md'), 'name: postern\nOurs.');
+  take(addSkill(client, packaged));
+  put(file, 'name: postern\nEdited.');
+  take([addSkill(client, packaged), addSkill(client, PACKAGE_ROOT), removeSkill(client, packaged)].flat());
+  expect(read(file)).toBe('name: postern\nEdited.');
+  expect(skillNotes(client, packaged)).toEqual([expect.stringContaining('edited')]);
+});
+
+test('a copy that 0.1.0 made, with no date of ours, follows later updates', () => {
+  const { home, client } = setUp('pi');
+  const [file, packaged] = [join(client.skillsFolder, 'postern/SKILL.md'), join(home, 'package')];
+  put(file, 'name: postern\nFirst.');
+  for (const text of ['name: postern\nFirst.', 'name: postern\nSecond.']) {
+    put(join(packaged, 'skill/SKILL.md'), text);
+    refreshSkill(client, packaged);
+    expect(read(file)).toBe(text);
+  }
 });
 
 test('a session updates a skill that an earlier version copied, unless a person has edited it', async () => {

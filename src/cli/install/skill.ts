@@ -25,17 +25,26 @@ function skillIn(folder: string): string | undefined {
   return existsSync(join(folder, FILE)) ? readFileSync(join(folder, FILE), 'utf8') : undefined;
 }
 
+function placesOf({ skillsFolder }: AgentClient, packageRoot: string): [source: string, path: string] {
+  return [join(packageRoot, 'skill'), join(skillsFolder, SERVER_NAME)];
+}
+
+function hasOurDate(path: string): boolean {
+  return statSync(join(path, FILE)).mtimeMs === UNEDITED.getTime();
+}
+
 /** A link whose checkout has gone is ours. A folder that holds anything more is the user's. */
-function kindOf(path: string): 'absent' | 'link' | 'copy' | 'foreign' {
+function kindOf(source: string, path: string): 'absent' | 'link' | 'copy' | 'edited' | 'foreign' {
   const entry = lstatSync(path, { throwIfNoEntry: false });
   if (!entry) return 'absent';
   const isPostern = /^name: postern\r?$/m.test(skillIn(path) ?? '');
   if (entry.isSymbolicLink()) return isPostern || !existsSync(path) ? 'link' : 'foreign';
-  return isPostern && readdirSync(path).every((name) => name === FILE || name === '.DS_Store') ? 'copy' : 'foreign';
+  if (!isPostern || !readdirSync(path).every((name) => name === FILE || name === '.DS_Store')) return 'foreign';
+  return hasOurDate(path) || skillIn(path) === skillIn(source) ? 'copy' : 'edited';
 }
 
-function isUnedited(path: string): boolean {
-  return kindOf(path) === 'copy' && statSync(join(path, FILE)).mtimeMs === UNEDITED.getTime();
+function isCurrentCopy(source: string, path: string): boolean {
+  return hasOurDate(path) && skillIn(path) === skillIn(source);
 }
 
 function copy(source: string, path: string): void {
@@ -43,31 +52,40 @@ function copy(source: string, path: string): void {
   utimesSync(join(path, FILE), UNEDITED, UNEDITED);
 }
 
-export function removeSkill({ skillsFolder }: AgentClient): Step[] {
-  const path = join(skillsFolder, SERVER_NAME);
+export function removeSkill(client: AgentClient, packageRoot: string): Step[] {
+  const [source, path] = placesOf(client, packageRoot);
   const make = (): void => rmSync(path, { recursive: true });
-  return ['link', 'copy'].includes(kindOf(path)) ? [{ path, make }] : [];
+  return ['link', 'copy'].includes(kindOf(source, path)) ? [{ path, make }] : [];
 }
 
-export function addSkill({ skillsFolder }: AgentClient, packageRoot: string): Step[] {
-  const [source, path] = [join(packageRoot, 'skill'), join(skillsFolder, SERVER_NAME)];
+export function addSkill(client: AgentClient, packageRoot: string): Step[] {
+  const [source, path] = placesOf(client, packageRoot);
   const isCheckout = existsSync(join(packageRoot, 'src'));
-  const kind = kindOf(path);
+  const kind = kindOf(source, path);
   if (kind === 'foreign') throw new Error(`${path} is a skill of your own. Rename it, and try again.`);
   const isCurrent = isCheckout
     ? kind === 'link' && readlinkSync(path) === source
-    : isUnedited(path) && skillIn(path) === skillIn(source);
+    : kind === 'copy' && isCurrentCopy(source, path);
   const make = (): void => {
     rmSync(path, { recursive: true, force: true });
-    mkdirSync(isCheckout ? skillsFolder : path, { recursive: true });
+    mkdirSync(isCheckout ? client.skillsFolder : path, { recursive: true });
     if (isCheckout) symlinkSync(source, path, 'junction');
     else copy(source, path);
   };
-  return isCurrent ? [] : [{ path, make }];
+  return isCurrent || kind === 'edited' ? [] : [{ path, make }];
 }
 
 /** After an update of Postern, brings a copy that nobody has edited up to date. */
-export function refreshSkill({ skillsFolder }: AgentClient, packageRoot: string): void {
-  const [source, path] = [join(packageRoot, 'skill'), join(skillsFolder, SERVER_NAME)];
-  if (isUnedited(path) && skillIn(path) !== skillIn(source)) copy(source, path);
+export function refreshSkill(client: AgentClient, packageRoot: string): void {
+  const [source, path] = placesOf(client, packageRoot);
+  if (kindOf(source, path) === 'copy' && !isCurrentCopy(source, path)) copy(source, path);
+}
+
+export function skillNotes(client: AgentClient, packageRoot: string): string[] {
+  const [source, path] = placesOf(client, packageRoot);
+  return kindOf(source, path) === 'edited'
+    ? [
+        `The skill in ${path} may have been edited, and is left as it is. For Postern's own, delete it and install again.`,
+      ]
+    : [];
 }

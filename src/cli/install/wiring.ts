@@ -35,5 +35,8 @@ export function planInstall(client: AgentClient, agent: string): Step[] {
 
 export function planUninstall(client: AgentClient): Step[] {
   const home = installedEntry(client)?.env.POSTERN_HOME ?? homeFolder();
-  return [...planEdits([removeEntry(client), ...denyRules(client, home, 'remove')]), ...removeSkill(client)];
+  return [
+    ...planEdits([removeEntry(client), ...denyRules(client, home, 'remove')]),
+    ...removeSkill(client, PACKAGE_ROOT),
+  ];
 }
