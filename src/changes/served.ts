@@ -12,7 +12,12 @@ import { commonRecord, type Reader, recordsReadBy, recordsWrittenBy } from './re
 /** A field of a page's base: when it was last edited, and by whom. */
 export const EDITED = 'edited';
 
-export function editedOf(object: NotionObject): { time: string; by: string | undefined } {
+export interface Edited {
+  time: string;
+  by: string | undefined;
+}
+
+export function editedOf(object: NotionObject): Edited {
   return { time: object.last_edited_time, by: (object.last_edited_by as User | undefined)?.id };
 }
 

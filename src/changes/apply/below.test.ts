@@ -55,6 +55,42 @@ describe('a trashing', () => {
     expect(await states()).toEqual([state]);
   });
 
+  test('stops at an edit that the agent read only after it had staged the trashing', async () => {
+    const { rig, notion, page, row, agent, rename, stage, states } = await scene();
+    await stage('PATCH', `pages/${page}`, { in_trash: true });
+    rig.skip(60_000);
+    await rename(row);
+    await agent.ok('GET', `pages/${row}`);
+    expect([await states(), notion.writes()]).toEqual([['conflict'], []]);
+  });
+
+  test('passes what the agent has read and nobody has edited', async () => {
+    const { rig, page, deep, database, source, row, agent, stage, states } = await scene();
+    for (const path of [`pages/${deep}`, `databases/${database}`, `data_sources/${source}`, `pages/${row}`])
+      await agent.ok('GET', path);
+    await stage('PATCH', `pages/${page}`, { in_trash: true });
+    rig.skip(120_000);
+    expect(await states()).toEqual(['applied']);
+  });
+
+  test('of a page with many subpages does not queue all their reads before other changes', async () => {
+    const { notion, top, page, stage, states } = await scene();
+    for (let count = 0; count < 30; count += 1) await notion.page('Note', 'Text', page);
+    const other = await notion.page('Other', '', top);
+    await stage('PATCH', `pages/${page}`, { in_trash: true });
+    await stage('PATCH', `pages/${other}`, { icon: { emoji: '🙂' } });
+    let [open, most] = [0, 0];
+    notion.standIn.fault = async (_request, proceed) => {
+      open += 1;
+      most = Math.max(most, open);
+      await new Promise((resolve) => setTimeout(resolve));
+      open -= 1;
+      return proceed();
+    };
+    expect(await states()).toEqual(['applied', 'applied']);
+    expect(most).toBeLessThan(5);
+  });
+
   test("passes the agent's own edits inside", async () => {
     const { rig, page, deep, row, stage, states } = await scene();
     for (const id of [deep, row]) await stage('PATCH', `pages/${id}`, { properties: { title: text('Ours') } });

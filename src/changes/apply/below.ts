@@ -1,13 +1,13 @@
 /** The pages and databases that go to the trash with something: a person must not have worked on them unseen. */
-import { titleOf } from '../../notion/cells.ts';
-import { sameValue } from '../../notion/fields.ts';
+import { mentionsOf } from '../../access/redact.ts';
+import { titleOf, titleRuns } from '../../notion/cells.ts';
 import { contentOf, type User } from '../../notion/model.ts';
 import type { Update } from '../../notion/operations.ts';
 import type { RowQuery } from '../../notion/reads.ts';
 import { isChildObject } from '../../notion/replay.ts';
 import type { Source } from '../../upstream/source.ts';
 import type { Placed } from '../overlay.ts';
-import { EDITED, editedOf, type Seen } from '../served.ts';
+import { EDITED, type Edited, editedOf, type Seen } from '../served.ts';
 import { BELOW, type Found, flag } from './clashes.ts';
 import { unlessRefused } from './context.ts';
 
@@ -36,17 +36,26 @@ async function objectsBelow(object: Placed, source: Source): Promise<Placed[]> {
     members.push(...(await Promise.all(data_sources.map((table) => source.get('data_source', table.id)))));
   } else if (object.object === 'page' || (object.object === 'block' && object.has_children))
     await source.tree(id, (block) => isChildObject(block.type) && members.push(block));
-  // A linked view is listed as a database, and cannot be opened as one.
-  const deeper = await Promise.all(members.map((member) => unlessRefused(objectsBelow(member, source))));
-  return [...members, ...deeper.flatMap((objects) => objects ?? [])];
+  const deeper: Placed[][] = [];
+  // One at a time, or the changes beside this one would wait for the whole tree. A linked view cannot be opened.
+  for (const member of members) deeper.push((await unlessRefused(objectsBelow(member, source))) ?? []);
+  return [...members, ...deeper.flat()];
 }
 
+/** A database is read with its time to the second and no editor, while its block has the minute and an editor. */
+function isLater(edited: Edited, read: Edited): boolean {
+  const gap = Date.parse(edited.time) - Date.parse(read.time);
+  return gap > 0 || (gap === 0 && read.by !== undefined && read.by !== edited.by);
+}
+
+/** `stagedAt` is by Notion's clock. An edit after it counts even if the agent has read it since. */
 export async function checkBelow(
   update: Update,
   object: Placed,
   source: Source,
   me: User,
   seen: Seen,
+  stagedAt: number,
 ): Promise<Found[]> {
   const isCopy = object.object === 'block' && contentOf(object).synced_from;
   if (update.fields.in_trash !== true || isCopy) return [];
@@ -55,18 +64,20 @@ export async function checkBelow(
   const isNews = (one: Placed): boolean => {
     const edited = editedOf(one);
     if (edited.by === me.id || passed.has(editOf(one))) return false;
-    const read = seen.of(one.id)?.[EDITED];
-    return read ? !sameValue(read, edited) : Date.parse(edited.time) > Date.parse(update.at);
+    const read = seen.of(one.id)?.[EDITED] as Edited | undefined;
+    return Date.parse(edited.time) > stagedAt || (read !== undefined && isLater(edited, read));
   };
   const news = (await objectsBelow(object, source)).filter(isNews);
   if (news.length === 0) return [];
   const shown = news.slice(0, MAX_NAMED);
-  const titles = shown.map((one) => (one.object === 'block' ? contentOf(one).title : titleOf(one)) || 'Untitled');
+  const titles = shown.map((one) => titleOf(one) || 'Untitled');
   const more = news.length > shown.length ? ` and ${news.length - shown.length} more` : '';
   const found: EditsBelow = {
     text: `edited since: ${titles.map((title) => `"${title}"`).join(', ')}${more}`,
     edits: [...passed, ...news.map(editOf)],
-    named: shown.map((one) => ({ [`${kindOf(one)}_id`]: one.id })),
+    named: shown
+      .flatMap((one) => [{ kind: kindOf(one), id: one.id }, ...mentionsOf(titleRuns(one))])
+      .map(({ kind, id }) => ({ [`${kind}_id`]: id })),
   };
   return [flag(BELOW, found)];
 }

@@ -123,7 +123,8 @@ export class Preflight {
     if (operation.kind !== 'update' || !target.object || target.satisfied) return { ...target, inside: [], readAt };
     const { inside, clashes } = known ?? (await checkContents(operation, target.object, source, this.me, this.undoing));
     const seen = this.context.served.by(writerOf(this.change));
-    const below = isDeep ? await checkBelow(operation, target.object, source, this.me, seen) : [];
+    const stagedAt = this.change.createdAt - this.context.upstream.client.clockLead;
+    const below = isDeep ? await checkBelow(operation, target.object, source, this.me, seen, stagedAt) : [];
     return { ...target, inside, clashes: [...target.clashes, ...clashes, ...below], readAt };
   }
 
