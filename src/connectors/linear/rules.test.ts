@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { rules } from '../../store/schema.ts';
 import { linearScene } from '../../testing/linear.ts';
 
 const WRITES = {
@@ -52,6 +53,16 @@ test('a rule for Linear approves nothing in Notion, nothing of another agent, an
   await stateAfter(...WRITES.state);
   expect(kit.changes().map(({ state }) => state)).toEqual(Array(4).fill('pending'));
   expect(writes()).toEqual([]);
+});
+
+test('release 0.1.0, which would take it for a rule about Notion, finds a cap of 0 in the store', async () => {
+  const { kit, addRule } = await scene();
+  await addRule({ service: 'linear', agent: 'bot' });
+  const { hub } = kit.server.owner;
+  expect(hub.store.db.select().from(rules).all()).toMatchObject([{ rule: { perHour: 0 } }]);
+  expect(hub.rules.list()).toEqual([
+    { id: expect.any(String), service: 'linear', agent: 'bot', perHour: 100, usedThisHour: 0 },
+  ]);
 });
 
 test('a rule that could never match is refused', async () => {
