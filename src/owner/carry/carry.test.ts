@@ -166,6 +166,15 @@ test('a gateway that is connected to another workspace keeps it, and sends it no
   expect([notion.writes().filter(({ route }) => route === 'blocks.append').length, other.writes()]).toEqual([2, []]);
 });
 
+test("what a session read travels, and its key's own record does not", async () => {
+  const { old, file, read } = await carryScene();
+  await old.agent(old.hub.agents.lease('writer', undefined).key).ok('GET', `pages/${read}`);
+  await old.json(['export', file]);
+  const target = await nodeOwner();
+  await target.json(['import', file]);
+  expect(target.store.db.values(sql`select distinct agent from served order by 1`)).toEqual([['writer'], ['writer *']]);
+});
+
 test('a short passphrase exports nothing', async () => {
   const [old, file] = [await nodeOwner(), newFile()];
   expect((await old.postern(['export', file, '--credentials'], 'short')).stderr).toContain('12 characters');

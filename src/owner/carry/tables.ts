@@ -26,7 +26,8 @@ export const CARRIED: ReadonlyMap<string, Carried> = new Map([
   carried(schema.changes),
   carried(schema.steps),
   carried(schema.aliases),
-  carried(schema.served),
+  // The record of such a key stays behind with it. What it read is also in its agent's common record.
+  carried(schema.served, "agent not like '% %' or agent like '% *'"),
   carried(schema.rules),
   // A reviewer's authorisation is theirs, not the owner's. Who owns a gateway is for its deployer to say.
   carried(members, "role = 'reviewer'", ['credential', 'signed_in_at']),
