@@ -248,12 +248,13 @@ test('an undo, even a forced one, cannot trash a new page that now holds somethi
   expect(await undo()).toBe(200);
 });
 
-test('a conflict over a row inside does not show her a title that the row mentions', async () => {
+test('neither a conflict nor the log shows her a title that the title of a row mentions', async () => {
   const { team, notion, agent, plan, hidden, allSeen } = await scene();
   const row = await notion.row((await notion.table('Tasks', {}, plan)).source, { Name: 'Row' });
   const id = await agent.stage('PATCH', `pages/${plan}`, { in_trash: true });
   team.skip(120_000);
   await notion.edit('PATCH', `pages/${row}`, { properties: { title: mention(hidden).paragraph.rich_text } });
+  await agent.ok('GET', `pages/${row}`);
   await team.keeper().post('approve', { ids: [id] });
   await team.keeper().post('wait', { ids: [id], seconds: 20 });
   expect((await team.keeper().get(`changes/${id}`)).clashes[0].theirs).toContain(SECRET);

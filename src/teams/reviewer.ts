@@ -155,7 +155,8 @@ export class Reviewer implements Desk {
     const patience = new Patience(this.hub.clock, query.after === undefined ? 'list' : 'look');
     const entries = await activityOf(this.hub, this.sight, query, patience);
     this.conclude(patience);
-    return this.owner.titled(entries);
+    // A title that mentions a page spells out that page's title.
+    return this.owner.titled(entries, ({ titleMentions }) => !titleMentions);
   }
 
   private async glance(): Promise<Glance> {
