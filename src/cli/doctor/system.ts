@@ -4,6 +4,9 @@ import { dirname, join } from 'node:path';
 import { Config, ConfigError, orProblem } from '../../hosts/node/config/config.ts';
 import { findProjectFiles } from '../../hosts/node/config/files.ts';
 import { findCredentials } from '../../hosts/node/credentials.ts';
+import { inStateFolder, refuseEmptied } from '../../hosts/node/damage.ts';
+import { databaseFile } from '../../hosts/node/home.ts';
+import { refuseNewer } from '../../hosts/node/migrations.ts';
 import { PACKAGE_ROOT, VERSION } from '../../hosts/node/package.ts';
 import { FolderVault } from '../../hosts/node/vault.ts';
 import { findServer } from '../client.ts';
@@ -35,6 +38,17 @@ function stateFolder(home: string): Finding {
     return { status: 'warn', detail: `others can open ${home}`, fix: `Run: chmod 700 ${JSON.stringify(home)}` };
   } catch (error) {
     return unusable(`cannot be used (${(error as NodeJS.ErrnoException).code})`);
+  }
+}
+
+/** Has a row only if no gateway would start on it. */
+function database(home: string): Finding[] {
+  try {
+    refuseEmptied(databaseFile(home));
+    refuseNewer(databaseFile(home));
+    return [];
+  } catch (error) {
+    throw inStateFolder(error, home);
   }
 }
 
@@ -92,6 +106,7 @@ export async function systemRows(home: string, folder: string): Promise<Row[]> {
   const checks: Record<string, () => Finding | Finding[] | Promise<Finding>> = {
     node: () => node(process.versions.node),
     state: () => stateFolder(home),
+    database: () => database(home),
     config: () => userConfig(home),
     project: () => projectConfig(home, folder),
     gateway,

@@ -83,7 +83,7 @@ test('a database that was emptied is refused, and its log is kept', async () => 
   writeFileSync(file('postern.db-wal'), JUNK);
   const { code, stderr } = await owner.postern('changes');
   expect([code, stderr]).toEqual([1, expect.stringMatching(/database is damaged.*put back a copy/)]);
-  await owner.postern('connections');
+  expect((await owner.postern('doctor')).stdout).toMatch(/FAIL. database .*put back a copy/);
   expect(['postern.db', 'postern.db-wal'].map((name) => readFileSync(file(name), 'utf8'))).toEqual(['', JUNK]);
   for (const name of ['postern.db', 'postern.db-wal', 'postern.db-shm']) rmSync(file(name), { force: true });
   await start();

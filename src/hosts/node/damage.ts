@@ -23,7 +23,7 @@ export function inStateFolder(error: unknown, home: string): unknown {
 
 /** SQLite takes an empty file for a new database. That is right only after a first start that was cut short. */
 export function refuseEmptied(file: string): void {
-  if (statSync(file, { throwIfNoEntry: false })?.size === 0 && existsSync(portsFile(dirname(file))))
+  if (existsSync(portsFile(dirname(file))) && statSync(file, { throwIfNoEntry: false })?.size === 0)
     throw damage(`${file} is empty.`);
 }
 

@@ -18,7 +18,7 @@ function journalIn(folder: string): Journal {
 /** Reads a database without changing its files. Nothing if there is none. */
 export function inspect<Found>(file: string, read: (sqlite: Sqlite.Database) => Found): Found | undefined {
   // Opening an empty one would delete its log.
-  if (!statSync(file, { throwIfNoEntry: false })?.size) return undefined;
+  if (!existsSync(file) || statSync(file).size === 0) return undefined;
   // On closing, a writer folds a log that it found into the database, and a reader leaves behind one that it made.
   const sqlite = new Sqlite(file, { readonly: existsSync(`${file}-wal`) });
   try {
