@@ -13,12 +13,37 @@ test('a long page is found by its last word, and one that is too long is named t
   expect((await one.search('walrus')).index.partial).toBeUndefined();
 });
 
-test('every word of a query counts, and too many are refused', async () => {
+const wordList = (count) => Array.from({ length: count }, (_, word) => `word${word}`);
+
+test('every word of the longest query counts, wherever it stands', async () => {
   const rig = startSearchRig();
-  await rig.notion.page('Notes', 'walrus');
-  const agent = await rig.agent();
+  const root = await rig.notion.page('Root');
+  await rig.notion.page('Notes', 'yak', root);
+  const words = wordList(120).join(' ');
+  for (const agent of [await rig.agent(), await rig.agent({ read: [root] })]) {
+    await agent.indexed();
+    for (const query of [`yak ${words}`, `${words} yak`]) expect(await agent.titles(query)).toEqual(['Notes']);
+  }
+});
+
+test('a long query checks a bounded number of pages, and owes nothing to one that has left the grant', async () => {
+  const rig = startSearchRig();
+  const { notion } = rig;
+  const [root, away] = [await notion.page('Root'), await notion.page('Away')];
+  const words = wordList(100);
+  for (const word of words) await notion.page('Other', word, root);
+  await notion.page('Yak', 'yak', root);
+  await notion.page('Gnu', 'gnu', root);
+  const leaving = [await notion.page('Left', 'yak', root), await notion.page('Left', 'gnu word99 word98', root)];
+  const agent = await rig.agent({ read: [root] });
   await agent.indexed();
-  const query = (count) => `${Array.from({ length: count }, (_, word) => `w${word}`).join(' ')} walrus`;
-  expect(await agent.titles(query(31))).toEqual(['Notes']);
-  await expect(agent.search(query(32))).rejects.toThrow('33 different words');
+  rig.stallListings();
+  for (const id of leaving) await notion.edit('POST', `pages/${id}/move`, { parent: { page_id: away } });
+  const search = async () => (await agent.search(`${words.join(' ')} yak gnu`)).hits;
+  const before = notion.standIn.log.length;
+  const stale = await search();
+  expect(notion.standIn.log.length - before).toBeLessThan(60);
+  for (const id of leaving) await expect(agent.call('GET', `pages/${id}`)).rejects.toThrow();
+  expect(stale).toEqual(await search());
+  expect(stale.map(({ title }) => title)).not.toContain('Left');
 });

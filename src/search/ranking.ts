@@ -19,6 +19,8 @@ const MAX_SIGNS_BYTES = 1_900_000;
 const WEIGHTS = { word: 1, inTitle: 1.5, startsTitleWord: 0.8, repeated: 0.3, pair: 0.4, wholeTitle: 2 };
 /** A hit must cover this share of what the best one covers of the query. */
 const LEAST_COVERAGE = 0.5;
+/** This many of a query's words get the costly signs and witnesses. The others count by their presence. */
+const MAX_LEADING = 32;
 
 /** Consecutive terms. With `isPrefix`, the last may go on. */
 export interface Sign {
@@ -31,6 +33,8 @@ export interface Corpus {
   size: number;
   /** A word is weighed by how many texts hold it, counted up to this many. */
   countsUpTo: number;
+  /** Whether a text may turn out to be hidden, so that a count needs witnesses. */
+  mayHide: boolean;
   having(sign: Sign): Int32Array;
   /** Decides between equal scores. */
   compare(a: number, b: number): number;
@@ -67,7 +71,10 @@ export interface Ranked {
 }
 
 export function rank(query: string, corpus: Corpus, limit: number): Ranked {
-  const { countsUpTo } = corpus;
+  const { countsUpTo, mayHide } = corpus;
+  const words = queryWords(query);
+  // Long words tend to be rare. Choosing by the index instead would take witnesses for every word.
+  const leading = new Set([...words].sort((a, b) => b.join('').length - a.join('').length).slice(0, MAX_LEADING));
   const scores = new Float64Array(corpus.size);
   const coverage = new Float64Array(corpus.size);
   const holders: Int32Array[] = [];
@@ -79,23 +86,24 @@ export function rank(query: string, corpus: Corpus, limit: number): Ranked {
 
   let previous: { phrase: string; rarity: number } | undefined;
   let total = 0;
-  for (const terms of queryWords(query)) {
+  for (const terms of words) {
+    const isLeading = leading.has(terms);
     const phrase = terms.join(' ');
     const exact = corpus.having({ phrase });
     const titlePhrase = marked(IN_TITLE, terms);
     // Only a word that is nowhere whole is taken for the start of one.
-    const isPartial = exact.length === 0 && phrase.length >= 3;
+    const isPartial = isLeading && exact.length === 0 && phrase.length >= 3;
     const texts = isPartial ? corpus.having({ phrase: titlePhrase, isPrefix: true }) : exact;
-    const rarity = rarityOf(texts.length);
-    holders.push(texts);
+    const rarity = rarityOf(isLeading || !mayHide ? texts.length : countsUpTo);
+    if (isLeading) holders.push(texts);
     for (const text of texts) {
       const covered = (coverage[text] ?? 0) + rarity;
       coverage[text] = covered;
       if (covered > bestCoverage) bestCoverage = covered;
     }
     credit(texts, rarity * (isPartial ? WEIGHTS.startsTitleWord : WEIGHTS.word));
-    if (exact.length > 0) {
-      credit(corpus.having({ phrase: titlePhrase }), rarity * WEIGHTS.inTitle);
+    if (exact.length > 0) credit(corpus.having({ phrase: titlePhrase }), rarity * WEIGHTS.inTitle);
+    if (exact.length > 0 && isLeading) {
       credit(corpus.having({ phrase: REPEATED + phrase }), rarity * WEIGHTS.repeated);
       if (previous) {
         const points = (previous.rarity + rarity) * WEIGHTS.pair;
@@ -120,7 +128,7 @@ export function rank(query: string, corpus: Corpus, limit: number): Ranked {
     hits: best(limit, undefined, isCovering(LEAST_COVERAGE)),
     // A lone word's weight scales all scores alike. Otherwise the best are chosen, which are mostly hits anyway.
     witnesses: () =>
-      holders.length < 2
+      holders.length < 2 || !mayHide
         ? []
         : [...best(1, undefined, isCovering(1)), ...holders.flatMap((texts) => best(countsUpTo, texts))],
   };

@@ -120,6 +120,7 @@ export class Sight {
     const corpus: Corpus = {
       size: isOpen.length,
       countsUpTo: this.seesEverything ? pages : CONFIRMED_HOLDERS,
+      mayHide: !this.seesEverything,
       having: (sign) => {
         const filed = texts.having(sign, isOpen.subarray(0, firstPending));
         const own = [
@@ -136,6 +137,6 @@ export class Sight {
     };
     const { hits, witnesses } = rank(query, corpus, limit);
     const refsOf = (numbers: number[]): Ref[] => [...new Set(numbers)].map(refOf).map(({ kind, id }) => ({ kind, id }));
-    return { refs: refsOf(hits), witnesses: this.seesEverything ? [] : refsOf(witnesses()) };
+    return { refs: refsOf(hits), witnesses: refsOf(witnesses()) };
   }
 }

@@ -6,11 +6,14 @@ const LEAD = 60;
 
 /** Where the stretch with the most different words of the query starts. */
 function bestMatch(text: string, query: string): number {
-  const wanted = queryWords(query);
+  const byFirstTerm = new Map<string | undefined, string[][]>();
+  for (const terms of queryWords(query)) byFirstTerm.set(terms[0], [...(byFirstTerm.get(terms[0]) ?? []), terms]);
   const words = [...wordsOf(text), ...compoundsOf(text)];
   const matches: { at: number; word: string[] }[] = [];
-  words.forEach(({ at }, index) => {
-    const word = wanted.find((terms) => terms.every((term, offset) => words[index + offset]?.term === term));
+  words.forEach(({ at, term: first }, index) => {
+    const word = byFirstTerm
+      .get(first)
+      ?.find((terms) => terms.every((term, offset) => words[index + offset]?.term === term));
     if (word) matches.push({ at, word });
   });
   matches.sort((a, b) => a.at - b.at);

@@ -18,8 +18,6 @@ import { type Checked, HitChecker } from './hits.ts';
 import { type Pending, pendingOf } from './pending.ts';
 
 export const MAX_HITS = 50;
-/** Each word costs passes over the index, and checks of the pages that hold it. */
-const MAX_WORDS = 32;
 /** The index polls each minute. It is further behind only after the gateway was stopped or asleep. */
 const LONGEST_LAG = 90_000;
 
@@ -183,10 +181,7 @@ export function searchText(
     const { indexer, snapshots, clock } = services;
     const { query, limit, cursor } = validate(searchRequest, body, 'body');
     trace.detail = query;
-    const words = queryWords(query).length;
-    if (words === 0) throw invalid('The query holds no letters or digits. Give a word to look for.');
-    if (words > MAX_WORDS)
-      throw invalid(`The query has ${words} different words, and takes ${MAX_WORDS}. Give the most telling ones.`);
+    if (queryWords(query).length === 0) throw invalid('The query holds no letters or digits. Give a word to look for.');
     const cursorKey = (name: string): string => `text search ${JSON.stringify([agent.name, name, query])}`;
     const given = cursor ? snapshots.get(cursorKey(cursor)) : [];
     if (!given) throw invalid('This cursor has expired, or belongs to another query. Search again without it.');
