@@ -1,6 +1,7 @@
 /** Relations, rollups and formulas carry values from other rows. This works out which columns can carry hidden ones. */
 import { decodedId, propertyById } from '../notion/cells.ts';
 import type { Column, Schema } from '../notion/model.ts';
+import { drawsOnText, type SchemaLookup } from './formula-flow.ts';
 import type { Scope } from './scope.ts';
 
 /**
@@ -20,14 +21,8 @@ export interface ColumnAccess {
   reads?: Column[];
 }
 
-export type SchemaLookup = (dataSourceId: string) => Promise<Schema | undefined>;
-
 export function isDerived({ type }: Column): boolean {
   return type === 'relation' || type === 'rollup' || type === 'formula';
-}
-
-export function isText(column: Column | undefined): boolean {
-  return column?.type === 'title' || column?.type === 'rich_text';
 }
 
 /** Notion writes references as `{{notion:block_property:ID:…}}`, and accepts `prop("Name")`. Any mention of either counts. */
@@ -40,20 +35,6 @@ function columnsRead(formula: Column, schema: Schema, found: Set<Column> = new S
     if (column.formula) columnsRead(column, schema, found);
   }
   return found;
-}
-
-/** Rollups that look only at whether there is a value. */
-const COUNTING = /^(count|count_values|(percent_)?(not_)?empty)$/;
-const REFERENCE = /\{\{notion:block_property:[^}]*\}\}|prop\("[^"\\]*"\)/g;
-const ARITHMETIC = new Set(
-  `length count filter map flat some every empty current sum min max mean median round floor ceil abs if ifs and or not
-  true false`.split(/\s+/),
-);
-
-/** Whether a formula that handles pages cannot turn one into its title, as `format`, `+` and most functions do. */
-function onlyCounts({ formula }: Column): boolean {
-  const rest = (formula?.expression ?? '').replace(REFERENCE, '@').replace(/\.\s*@\s*[=!]=\s*"[^"\\]*"/g, '');
-  return !/["'+]/.test(rest) && (rest.match(/\p{L}+/gu) ?? []).every((name) => ARITHMETIC.has(name));
 }
 
 export class Exposures {
@@ -82,11 +63,11 @@ export class Exposures {
 
   private async column(column: Column, schema: Schema): Promise<ColumnAccess> {
     if (column.relation) return { exposure: await this.rowsOf(column.relation.data_source_id), through: column };
-    if (column.rollup) return this.rollup(column.rollup, schema);
+    if (column.rollup) return this.rollup(column, column.rollup, schema);
     return column.formula ? this.formula(column, schema) : { exposure: 'open' };
   }
 
-  private async rollup(settings: NonNullable<Column['rollup']>, schema: Schema): Promise<ColumnAccess> {
+  private async rollup(column: Column, settings: NonNullable<Column['rollup']>, schema: Schema): Promise<ColumnAccess> {
     const through = propertyById(schema, settings.relation_property_id);
     if (!through?.relation) return { exposure: 'opaque' };
     const target = through.relation.data_source_id;
@@ -94,9 +75,7 @@ export class Exposures {
     if (exposure === 'hidden') return { exposure, through };
     const rolled = propertyById(columns, settings.rollup_property_id);
     if (rolled && !isDerived(rolled)) return { exposure, through };
-    const mayQuote =
-      rolled && !COUNTING.test(settings.function) && (await this.drawsOnText(rolled, columns, new Set()));
-    const isSafe = !mayQuote && (await this.allOpenFrom(target, new Set()));
+    const isSafe = (await this.allOpenFrom(target, new Set())) && !(await drawsOnText(column, schema, this.schemaOf));
     return { exposure: isSafe ? exposure : 'opaque', through };
   }
 
@@ -111,37 +90,8 @@ export class Exposures {
       return { exposure: reachesOut ? 'opaque' : 'open', reachesOut, reads };
     }
     const open = await Promise.all(relations.map((one) => one && this.allOpenFrom(one.data_source_id, new Set())));
-    const isSafe = open.every(Boolean) && !(await this.drawsOnText(column, schema, new Set()));
+    const isSafe = open.every(Boolean) && !(await drawsOnText(column, schema, this.schemaOf));
     return { exposure: isSafe ? 'open' : 'opaque', reachesOut: true, reads };
-  }
-
-  /** Whether a column's value can depend on some text. Any text may spell out the title of a hidden page. */
-  private async drawsOnText(column: Column, schema: Schema, visited: Set<Column>): Promise<boolean> {
-    if (visited.has(column)) return false;
-    visited.add(column);
-    if (column.rollup) {
-      if (COUNTING.test(column.rollup.function)) return false;
-      const target = propertyById(schema, column.rollup.relation_property_id)?.relation?.data_source_id;
-      const columns = (await this.schemaOf(target ?? '')) ?? {};
-      const rolled = propertyById(columns, column.rollup.rollup_property_id);
-      return !rolled || this.drawsOnText(rolled, columns, visited);
-    }
-    if (!column.formula) return isText(column);
-    const own = [...columnsRead(column, schema)];
-    const handlesPages = own.some(({ relation, rollup }) => relation ?? rollup?.function.startsWith('show_'));
-    if (handlesPages && !onlyCounts(column)) return true;
-    for (const columns of handlesPages ? await this.reachableFrom(schema) : [schema])
-      for (const read of columnsRead(column, columns)) if (await this.drawsOnText(read, columns, visited)) return true;
-    return false;
-  }
-
-  private async reachableFrom(start: Schema): Promise<Set<Schema>> {
-    const schemas = new Set([start]);
-    for (const schema of schemas) {
-      const related = Object.values(schema).flatMap(({ relation }) => relation?.data_source_id ?? []);
-      for (const next of await Promise.all(related.map((id) => this.schemaOf(id)))) if (next) schemas.add(next);
-    }
-    return schemas;
   }
 
   private hasStrayReference(column: Column, schema: Schema): boolean {

@@ -40,17 +40,27 @@ test('a number is withheld, and cannot be filtered by, if it can be computed fro
   const formula = (expression) => ({ formula: { expression } });
   const own = {
     Points: { number: {} },
+    Due: { date: {} },
+    Done: { checkbox: {} },
     Letters: formula('length(prop("Name"))'),
     Twice: formula('prop("Points") * 2'),
   };
   const tasks = await notion.table('Tasks', own, team);
   const Tasks = { relation: { data_source_id: tasks.source, single_property: {} } };
   const { source } = await notion.table('Projects', { Tasks }, team);
-  const sum = (name) => ({ rollup: { relation_property_name: 'Tasks', rollup_property_name: name, function: 'sum' } });
+  const sum = (name, how = 'sum') => ({
+    rollup: { relation_property_name: 'Tasks', rollup_property_name: name, function: how },
+  });
   const shown = {
     Doubled: sum('Twice'),
     Share: formula('round(prop("Doubled") + 1)'),
     Big: formula('prop("Tasks").filter(current.prop("Points") > 3).length()'),
+    Plus: formula('prop("Tasks").map(current.prop("Points")).sum() + prop("Tasks").length()'),
+    Rate: formula('prop("Tasks").first().prop("Twice") * 1.5 /* a "comment" */'),
+    Days: formula('dateBetween(prop("Tasks").map(current.prop("Due")).sort().last(), now(), "days")'),
+    Latest: formula('at(sort(prop("Tasks"), current.prop("Due")), -1).prop("Points")'),
+    Percent: formula('lets(all, prop("Tasks"), n, all.length(), empty(all) ? 0 : all.count(current.prop("Done")) / n)'),
+    Named: formula('if(or(prop("Name") == "", not true), 0, prop("Doubled"))'),
   };
   const withheld = {
     Summed: sum('Letters'),
@@ -58,6 +68,14 @@ test('a number is withheld, and cannot be filtered by, if it can be computed fro
     Mapped: formula('prop("Tasks").map(current.prop("Name").length()).sum()'),
     Formatted: formula('length(format(prop("Tasks")))'),
     Joined: formula('length(prop("Tasks") + "")'),
+    First: formula('prop("Tasks").first().length()'),
+    Sorted: formula('prop("Tasks").sort().first().prop("Points")'),
+    Picked: formula('prop("Tasks").filter(current.prop("Name") > "m").length()'),
+    Compared: formula('prop("Tasks").filter(current > "m").length()'),
+    Bound: formula('let(e, prop("Tasks").first(), length(e + ""))'),
+    Listed: formula('[prop("Tasks")].join("").length()'),
+    Nested: formula('prop("Tasks").map(current.prop("Letters")).max()'),
+    Unknown: formula('prop("Tasks").map(current.Name.length()).sum()'),
   };
   await notion.edit('PATCH', `data_sources/${source}`, { properties: { ...shown, ...withheld } });
   const task = await notion.row(tasks.source, { Name: quoting });
@@ -72,6 +90,6 @@ test('a number is withheld, and cannot be filtered by, if it can be computed fro
     const { formula: result, rollup } = properties[property];
     const sorts = [{ property, direction: 'ascending' }];
     const { status } = await agent.call('POST', `data_sources/${source}/query`, { sorts });
-    expect([(result ?? rollup).number, status], property).toEqual(property in shown ? [10, 200] : [null, 400]);
+    expect.soft([(result ?? rollup).number, status], property).toEqual(property in shown ? [10, 200] : [null, 400]);
   }
 });

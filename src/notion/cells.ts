@@ -153,3 +153,7 @@ export function withOnly(page: Page, wanted: readonly string[] | undefined): Pag
 export function schemaFromCells(page: Page): Schema {
   return mapValues(page.properties, ({ id, type }, name) => ({ id, name, type, [type]: {} }));
 }
+
+export function isText(column: Column | undefined): boolean {
+  return column?.type === 'title' || column?.type === 'rich_text';
+}

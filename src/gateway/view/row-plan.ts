@@ -3,10 +3,10 @@
  * get wrong, because of pending changes or hidden values, is left out of its query and checked here. Only a sort of
  * that kind makes it necessary to read every row.
  */
-import { isDerived, isText } from '../../access/exposure.ts';
+import { isDerived } from '../../access/exposure.ts';
 import { mentionsOf } from '../../access/redact.ts';
 import type { Overlay } from '../../changes/overlay.ts';
-import { columnNamed, conform } from '../../notion/cells.ts';
+import { columnNamed, conform, isText } from '../../notion/cells.ts';
 import { invalid } from '../../notion/errors.ts';
 import { PROPERTY, under } from '../../notion/fields.ts';
 import { type Condition, columnOf, conditionsOf, relax, TEXT_TYPES } from '../../notion/filters.ts';

@@ -1,7 +1,6 @@
 /** A data source's rows as one agent sees them: Notion's answer to the plan's query, merged with the pending rows. */
-import { isText } from '../../access/exposure.ts';
 import { mentionsOf } from '../../access/redact.ts';
-import { findProperty, optionsOf } from '../../notion/cells.ts';
+import { findProperty, isText, optionsOf } from '../../notion/cells.ts';
 import { toMinute } from '../../notion/dates.ts';
 import { unlessMissing } from '../../notion/errors.ts';
 import { conditionsOf, type FilterContext, isListed, matches, relax, TEXT_TYPES } from '../../notion/filters.ts';
