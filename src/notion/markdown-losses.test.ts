@@ -34,6 +34,7 @@ const shapeOf = (nodes) =>
 test.each([
   ['Run:\n\n    # all\n    a *b*\n\n      c\n\nDone', ['paragraph Run:', 'code # all\na *b*\n\n  c', 'paragraph Done']],
   ['- Run\n\n      make\n\n    More', ['bulleted_list_item Run', 'code make', 'paragraph More']],
+  ['- [ ] Task\n\n      More', ['to_do Task', 'paragraph More']],
   ['    All\n\n    indented', ['paragraph All', 'paragraph indented']],
   ['<toggle>\nTitle\n\n        Inside\n</toggle>', ['toggle Title', 'paragraph Inside']],
 ])('indented code in %j', (markdown, shape) => expect(shapeOf(parseMarkdown(markdown, 'v2').nodes)).toEqual(shape));
@@ -48,6 +49,27 @@ test('front matter stays as it was written', async () => {
     'title: *Hi*\ntags:\n  - a',
     'paragraph',
   ]);
+});
+
+test.each([
+  ['---\nhttps://example.com\n---', 'v2'],
+  ['---\nstatus: open\nSee the plan.\n---', 'v1'],
+])('%j is no front matter', async (markdown, markdown_version) => {
+  const { agent, page } = await scene();
+  const { id } = await agent.ok('POST', 'pages', { parent: { page_id: page }, markdown, markdown_version });
+  expect((await agent.ok('GET', `blocks/${id}/children`)).results[0].type).toBe('divider');
+});
+
+test('blocks that an edit leaves at the top do not become front matter', async () => {
+  const { agent, page, land } = await scene([
+    paragraph('Intro'),
+    { divider: {} },
+    paragraph('due: May'),
+    { divider: {} },
+  ]);
+  const content_updates = [{ old_str: 'Intro\n', new_str: '' }];
+  await agent.ok('PATCH', `pages/${page}/markdown`, { update_content: { content_updates } });
+  expect((await land()).map(({ type }) => type)).toEqual(['divider', 'paragraph', 'divider']);
 });
 
 test.each([

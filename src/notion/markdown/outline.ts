@@ -172,7 +172,7 @@ class Outliner {
     const found = hasText ? this.text(name, true) : element(name, '');
     if (task) found.attributes = new Map([...found.attributes, ['checked', String(task[1] !== ' ')]]);
     else if (number) found.attributes = new Map([...found.attributes, ['number', number]]);
-    found.children = this.blocks(indent + 1, indent + marker.length);
+    found.children = this.blocks(indent + 1, indent + marker.length + (task?.[0].length ?? 0));
     return found;
   }
 

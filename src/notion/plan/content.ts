@@ -26,6 +26,8 @@ import { planDatabaseUpdate } from './sole-source.ts';
 
 const TRANSCRIPT_TAG = /<(meeting-notes-section-)?transcript>/;
 const FRONT_MATTER = /^\uFEFF?---\r?\n([a-z_][\w-]*:.{0,10000}?)\r?\n---(?=\r?\n|$)/s;
+/** A key, an item, a comment or a continuation. */
+const YAML_LINE = /^(?:[\w-]+:(?:\s|$)|[-#]\s|\s+(?!```)\S)/;
 
 function parsedContent(draft: Draft, markdown: string, style: Style): BlockNode[] {
   const { nodes, notes } = parseMarkdown(markdown, style === 'plain' ? 'v2' : style, new Quota());
@@ -36,7 +38,7 @@ function parsedContent(draft: Draft, markdown: string, style: Style): BlockNode[
 /** Read as Markdown, it would be a divider and a heading. */
 function withFrontMatterFenced(draft: Draft, markdown: string): string {
   const [, yaml] = FRONT_MATTER.exec(markdown) ?? [];
-  if (yaml === undefined || /^(?:\r?$|\s*```)/m.test(yaml)) return markdown;
+  if (yaml === undefined || !yaml.split('\n').every((line) => YAML_LINE.test(line))) return markdown;
   draft.notes.push('Front matter is kept as a code block. Give the title and other values as "properties".');
   return markdown.replace(FRONT_MATTER, () => `\`\`\`yaml\n${yaml}\n\`\`\``);
 }
@@ -183,8 +185,9 @@ async function editsFor(
   const rendered = renderMarkdown(before, style);
   const edited = editText(rendered, command);
   await draft.world.pause?.();
-  // A page that starts with a divider can look like front matter.
-  const after = parsedContent(draft, rendered.startsWith('---') ? edited : withFrontMatterFenced(draft, edited), style);
+  // A page's own dividers can look like front matter.
+  const isWrittenAnew = command.type === 'replace_content' && !rendered.startsWith('---');
+  const after = parsedContent(draft, isWrittenAnew ? withFrontMatterFenced(draft, edited) : edited, style);
   await draft.world.pause?.();
   const edits = diffBlocks(before, after, id, style, rendered, draft.notes);
   if (!edits.some(({ kind }) => kind === 'remove')) return edits;
