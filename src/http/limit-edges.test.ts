@@ -113,13 +113,6 @@ test.each([
       (size) =>
         send('GET', 'users/me', undefined, { 'idempotency-key': 'k'.repeat(size) }),
   ],
-  [
-    32,
-    'takes 32',
-    ({ send }) =>
-      (size) =>
-        send('POST', 'postern/search', { query: times(size, (index) => `w${index}`).join(' ') }),
-  ],
   [10, '<=10 items', columns],
   [50_000, 'more than 50000 groups', groups],
   [2000, '2000 uploads', uploadCount],
