@@ -9,7 +9,7 @@ import { parseArgs } from 'node:util';
 import { makeCopy } from './mutate/copy.ts';
 import listed from './mutate/listed.json' with { type: 'json' };
 import { type Ask, Pool } from './mutate/pool.ts';
-import { LIKELY } from './mutate/targets.ts';
+import { LIKELY, SINGLED_OUT } from './mutate/targets.ts';
 
 /** A test that passes with every check in place. */
 interface Test {
@@ -111,7 +111,10 @@ console.log(`${open().length} to go.`);
 await pool.each(open(), hunt);
 pool.close();
 
-const stale = [...excused].filter((check) => !copy.checks.includes(check));
+const stale = [
+  ...[...excused].filter((check) => !copy.checks.includes(check)),
+  ...[...SINGLED_OUT.keys()].filter((code) => !copy.checks.some((check) => check.includes(` ${code}`))),
+];
 for (const check of stale) console.log(`Listed, but no longer in the code: ${check}`);
 for (const check of open()) {
   const firing = allTests().filter(({ fired }) => fired.includes(check));

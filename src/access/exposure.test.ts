@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { startRig } from '../testing/rig.ts';
 import { Source } from '../upstream/source.ts';
 import { Exposures } from './exposure.ts';
+import { drawsOnText } from './formula-flow.ts';
 import { Scope } from './scope.ts';
 
 const schemaOf = (columns) =>
@@ -37,11 +38,40 @@ test('a computed column is opaque unless all that it can reach is known to be vi
       quotes: rollup('closed', 'echo', 'show_original'),
       plain: rollup('near', 'own'),
       twoSteps: rollup('near', 'far'),
+      countsFar: rollup('near', 'far', 'count'),
       throughNothing: rollup('missing', 'own'),
       ofNothing: formula('missing'),
       ofUnread: formula('unread'),
     }),
   );
   const opaque = [...access].flatMap(([id, { exposure }]) => (exposure === 'opaque' ? id : []));
-  expect(opaque).toEqual(['quotes', 'twoSteps', 'throughNothing', 'ofNothing', 'ofUnread']);
+  expect(opaque).toEqual(['quotes', 'twoSteps', 'countsFar', 'throughNothing', 'ofNothing', 'ofUnread']);
+});
+
+test('a formula or rollup that is not understood counts as drawing on text', async () => {
+  const schema = schemaOf({
+    points: { number: {} },
+    tasks: relation('self'),
+    unread: relation('other'),
+    listed: formula('tasks'),
+    titles: rollup('tasks', 'listed', 'show_original'),
+    astray: rollup('missing', 'points'),
+  });
+  const draws = (column) => drawsOnText(column, schema, async (id) => (id === 'self' ? schema : undefined));
+  const written = (expression) => draws({ type: 'formula', formula: { expression } });
+  expect(await written('max(prop("points"), prop("tasks").length())')).toBe(false);
+  for (const expression of [
+    'if(true, prop("tasks"), 0)',
+    `${'1 + '.repeat(1000)}1`,
+    '1 prop("tasks")',
+    'max(1 2)',
+    'mystery',
+    'let(unused, mystery, 1)',
+    'prop("missing")',
+    'prop("unread").length()',
+    'prop("points").prop("points")',
+    'prop("tasks").first().index',
+  ])
+    expect(await written(expression), expression).toBe(true);
+  expect([await draws(schema.titles), await draws(schema.astray)]).toEqual([true, true]);
 });

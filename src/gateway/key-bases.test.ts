@@ -133,6 +133,16 @@ test('each helper has Idempotency-Keys of its own, and sessions share theirs', a
   expect(ids).toEqual([...rig.pending(), ...rig.pending()]);
 });
 
+test("a narrowed session learns nothing from the Idempotency-Key of its agent's change", async () => {
+  const { rig, page, parent, points } = await scene();
+  const write = [...points(2), { 'idempotency-key': '1' }];
+  const { change } = (await parent.ok(...write)).postern;
+  const { key } = rig.owner.hub.agents.lease(parent.name, 'laptop', undefined, [{ propose: [page] }]);
+  const { status, body } = await rig.withKey(key).call(...write);
+  expect([status, rig.pending()]).toEqual([400, [change]]);
+  expect(JSON.stringify(body)).not.toContain(change);
+});
+
 test("a helper's change fails once its page has left the helper's bound, even after the key has ended", async () => {
   const { rig, top, page, mint, states } = await scene();
   const inner = await rig.notion.page('Inner', '', page);

@@ -124,6 +124,16 @@ test.each(['before', 'after'])('a file replaced by one of the same name %s the s
   expect([await states(), notion.writes().length]).toEqual([['conflict'], writes]);
 });
 
+test("an agent's upload replaces a file of the same name", async () => {
+  const { notion, row, agent, stage, states } = await scene();
+  for (const content of ['Draft', 'Final']) {
+    const files = [{ name: 'report.txt', ...(await upload(agent.ok, content)) }];
+    await stage('PATCH', `pages/${row}`, { properties: { Files: { files } } });
+    expect(await states()).toEqual(['applied']);
+  }
+  expect(notion.writes().filter(({ method }) => method === 'PATCH')).toHaveLength(2);
+});
+
 test.each([
   ['text', (id) => ['PATCH', `blocks/${id}/children`, { children: [paragraph('Later')] }]],
   ['a subpage', (id) => ['POST', 'pages', { parent: { page_id: id }, properties: { title: text('Later') } }]],

@@ -55,6 +55,14 @@ test('a rule for Linear approves nothing in Notion, nothing of another agent, an
   expect(writes()).toEqual([]);
 });
 
+test("another agent's pending write does not hold up a rule", async () => {
+  const { agent, addRule, stateAfter } = await scene();
+  const other = await agent({ services: { linear: 'propose' } }, 'other');
+  await addRule({ service: 'linear', agent: 'bot' });
+  await other('issue.update', ['ENG-1', '-t', 'Theirs']);
+  expect(await stateAfter(...WRITES.state)).toBe('applied');
+});
+
 test('release 0.1.0, which would take it for a rule about Notion, finds a cap of 0 in the store', async () => {
   const { kit, addRule } = await scene();
   await addRule({ service: 'linear', agent: 'bot' });
