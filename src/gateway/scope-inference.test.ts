@@ -93,3 +93,13 @@ test('a number is withheld, and cannot be filtered by, if it can be computed fro
     expect.soft([(result ?? rollup).number, status], property).toEqual(property in shown ? [10, 200] : [null, 400]);
   }
 });
+
+test('text that a formula makes from other rows is withheld, even where it seems only to count them', async () => {
+  const { notion, team, agent } = await scene('Secret');
+  const Tasks = { relation: { data_source_id: (await notion.table('Tasks', {}, team)).source, single_property: {} } };
+  const Size = { formula: { expression: 'format(prop("Tasks").length())' } };
+  const project = await notion.row((await notion.table('Projects', { Tasks, Size }, team)).source, {});
+  const cells = Object.values(notion.standIn.workspace.objects.get(project).properties);
+  cells.find(({ formula }) => formula).formula = { type: 'string', string: '0' };
+  expect((await agent.ok('GET', `pages/${project}`)).properties.Size.formula.string).toBeNull();
+});
