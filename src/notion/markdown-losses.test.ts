@@ -39,12 +39,12 @@ test.each([
   ['<toggle>\nTitle\n\n        Inside\n</toggle>', ['toggle Title', 'paragraph Inside']],
 ])('indented code in %j', (markdown, shape) => expect(shapeOf(parseMarkdown(markdown, 'v2').nodes)).toEqual(shape));
 
-test('front matter stays as it was written', async () => {
+test.each(['\n', '\r', ' \r\n'])('front matter with lines that end in %j stays as it was written', async (end) => {
   const { write, land } = await scene();
-  const { postern } = await write('---\ntitle: *Hi*\ntags:\n  - a\n---\n\nText');
+  const { postern } = await write('---\ntitle: *Hi*\ntags:\n  - a\n---\n\nText'.replaceAll('\n', end));
   expect(postern.notes).toEqual([expect.stringContaining('Front matter')]);
   const [{ code }, rest] = await land();
-  expect([code.language, plainText(code.rich_text), rest.type]).toEqual([
+  expect([code.language, plainText(code.rich_text).replace(/ $/gm, ''), rest.type]).toEqual([
     'yaml',
     'title: *Hi*\ntags:\n  - a',
     'paragraph',

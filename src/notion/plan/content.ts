@@ -25,7 +25,7 @@ import { checkChildren, planAppend, storedContent, storedNodes } from './nodes.t
 import { planDatabaseUpdate } from './sole-source.ts';
 
 const TRANSCRIPT_TAG = /<(meeting-notes-section-)?transcript>/;
-const FRONT_MATTER = /^\uFEFF?---\r?\n([a-z_][\w-]*:.{0,10000}?)\r?\n---(?=\r?\n|$)/s;
+const FRONT_MATTER = /^\uFEFF?--- *(?:\r\n?|\n)([a-z_][\w-]*:.{0,10000}?)(?:\r\n?|\n)--- *(?=[\r\n]|$)/s;
 /** A key, an item, a comment or a continuation. */
 const YAML_LINE = /^(?:[\w-]+:(?:\s|$)|[-#]\s|\s+(?!```)\S)/;
 
@@ -38,7 +38,7 @@ function parsedContent(draft: Draft, markdown: string, style: Style): BlockNode[
 /** Read as Markdown, it would be a divider and a heading. */
 function withFrontMatterFenced(draft: Draft, markdown: string): string {
   const [, yaml] = FRONT_MATTER.exec(markdown) ?? [];
-  if (yaml === undefined || !yaml.split('\n').every((line) => YAML_LINE.test(line))) return markdown;
+  if (yaml === undefined || !yaml.split(/\r\n?|\n/).every((line) => YAML_LINE.test(line))) return markdown;
   draft.notes.push('Front matter is kept as a code block. Give the title and other values as "properties".');
   return markdown.replace(FRONT_MATTER, () => `\`\`\`yaml\n${yaml}\n\`\`\``);
 }
