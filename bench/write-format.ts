@@ -54,6 +54,7 @@ async function configure({ server: { owner } }: Rig, page: string): Promise<void
   owner.allowOnce({ agent: 'assistant', method: 'DELETE', path: `blocks/${page}`, seconds: 60 });
   const credential = { token: SEALED_TOKEN, baseUrl: NOWHERE, source: 'token' };
   await storeConnection(hub, 'linear', { id: 'acme', name: 'Acme' }, credential, 'owner');
+  await owner.addRule({ service: 'linear', kinds: ['comment'], perHour: 5 });
   const [who, now] = ['ada@example.com', hub.clock.now()];
   new Members(hub).save({ who, role: 'reviewer', person: null, credential: null, addedAt: now, signedInAt: null });
   owner.sessions.start({ member: who, endsAt: now + 60_000 });

@@ -30,17 +30,6 @@ export interface Rule {
   perHour: number;
 }
 
-/** Release 0.1.0 would take another service's rule for one about Notion, so the cap that it reads is 0. */
-type StoredRule = Rule & { callsPerHour?: number };
-
-function toStored(rule: Rule): StoredRule {
-  return rule.service ? { ...rule, perHour: 0, callsPerHour: rule.perHour } : rule;
-}
-
-function fromStored({ callsPerHour, ...rule }: StoredRule): Rule {
-  return { ...rule, perHour: callsPerHour ?? rule.perHour };
-}
-
 /** Approves one exact call, of which only a digest is kept. */
 export interface Pass {
   id: string;
@@ -105,10 +94,7 @@ export class Rules {
       throw invalid('A rule that names properties covers only updates of them. Add the kind "properties".');
     const id = shortId();
     this.configure({ action: 'rule.add', actor, agent: rule.agent, detail: `${id} ${JSON.stringify(rule)}` }, () =>
-      this.store.db
-        .insert(rules)
-        .values({ id, rule: toStored(rule), uses: [] })
-        .run(),
+      this.store.db.insert(rules).values({ id, rule, uses: [] }).run(),
     );
     return id;
   }
@@ -188,7 +174,7 @@ export class Rules {
       .all()
       .map(({ id, rule, uses }) => ({
         id,
-        rule: fromStored(rule as StoredRule),
+        rule: rule as Rule,
         uses: (uses as number[]).filter((time) => Math.abs(now - time) < HOUR),
       }));
   }

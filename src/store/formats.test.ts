@@ -1,6 +1,6 @@
 /**
  * Each file in `formats/` is a state folder as a released version left it, with what that version's commands printed.
- * Never rewrite one: when the schema changes, add another with bench/write-format.ts. The first is a demo's.
+ * Never rewrite one: when the schema or what its rows hold changes, add another with bench/write-format.ts. The first is a demo's.
  */
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { rules } from '../../store/schema.ts';
 import { linearScene } from '../../testing/linear.ts';
 
 const WRITES = {
@@ -61,16 +60,6 @@ test("another agent's pending write does not hold up a rule", async () => {
   await addRule({ service: 'linear', agent: 'bot' });
   await other('issue.update', ['ENG-1', '-t', 'Theirs']);
   expect(await stateAfter(...WRITES.state)).toBe('applied');
-});
-
-test('release 0.1.0, which would take it for a rule about Notion, finds a cap of 0 in the store', async () => {
-  const { kit, addRule } = await scene();
-  await addRule({ service: 'linear', agent: 'bot' });
-  const { hub } = kit.server.owner;
-  expect(hub.store.db.select().from(rules).all()).toMatchObject([{ rule: { perHour: 0 } }]);
-  expect(hub.rules.list()).toEqual([
-    { id: expect.any(String), service: 'linear', agent: 'bot', perHour: 100, usedThisHour: 0 },
-  ]);
 });
 
 test('a rule that could never match is refused', async () => {

@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { invalid } from '../../notion/errors.ts';
 import { validate } from '../../notion/requests/common.ts';
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 const manifestSchema = z.strictObject({
   postern: z.literal('export'),
