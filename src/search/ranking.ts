@@ -70,11 +70,31 @@ export interface Ranked {
   witnesses(): number[];
 }
 
+interface Found {
+  terms: string[];
+  texts: Int32Array;
+  isLeading: boolean;
+  isPartial: boolean;
+}
+
+/** The longest words that occur lead, as they tend to be rare. Choosing the rarest would take witnesses for every word. */
+function lookUp(query: string, corpus: Corpus): Found[] {
+  const words = queryWords(query).map((terms) => ({ terms, texts: corpus.having({ phrase: terms.join(' ') }) }));
+  const found = words.map((word) => ({ ...word, isLeading: false, isPartial: false }));
+  let leading = 0;
+  for (const word of found.toSorted((a, b) => b.terms.join('').length - a.terms.join('').length)) {
+    if (leading === MAX_LEADING) break;
+    word.isLeading = true;
+    // Only a word that is nowhere whole is taken for the start of one.
+    word.isPartial = word.texts.length === 0 && word.terms.join(' ').length >= 3;
+    if (word.isPartial) word.texts = corpus.having({ phrase: marked(IN_TITLE, word.terms), isPrefix: true });
+    if (word.texts.length > 0) leading += 1;
+  }
+  return found;
+}
+
 export function rank(query: string, corpus: Corpus, limit: number): Ranked {
   const { countsUpTo, mayHide } = corpus;
-  const words = queryWords(query);
-  // Long words tend to be rare. Choosing by the index instead would take witnesses for every word.
-  const leading = new Set([...words].sort((a, b) => b.join('').length - a.join('').length).slice(0, MAX_LEADING));
   const scores = new Float64Array(corpus.size);
   const coverage = new Float64Array(corpus.size);
   const holders: Int32Array[] = [];
@@ -86,14 +106,9 @@ export function rank(query: string, corpus: Corpus, limit: number): Ranked {
 
   let previous: { phrase: string; rarity: number } | undefined;
   let total = 0;
-  for (const terms of words) {
-    const isLeading = leading.has(terms);
+  for (const { terms, texts, isLeading, isPartial } of lookUp(query, corpus)) {
     const phrase = terms.join(' ');
-    const exact = corpus.having({ phrase });
-    const titlePhrase = marked(IN_TITLE, terms);
-    // Only a word that is nowhere whole is taken for the start of one.
-    const isPartial = isLeading && exact.length === 0 && phrase.length >= 3;
-    const texts = isPartial ? corpus.having({ phrase: titlePhrase, isPrefix: true }) : exact;
+    const isWhole = !isPartial && texts.length > 0;
     const rarity = rarityOf(isLeading || !mayHide ? texts.length : countsUpTo);
     if (isLeading) holders.push(texts);
     for (const text of texts) {
@@ -102,15 +117,15 @@ export function rank(query: string, corpus: Corpus, limit: number): Ranked {
       if (covered > bestCoverage) bestCoverage = covered;
     }
     credit(texts, rarity * (isPartial ? WEIGHTS.startsTitleWord : WEIGHTS.word));
-    if (exact.length > 0) credit(corpus.having({ phrase: titlePhrase }), rarity * WEIGHTS.inTitle);
-    if (exact.length > 0 && isLeading) {
+    if (isWhole) credit(corpus.having({ phrase: marked(IN_TITLE, terms) }), rarity * WEIGHTS.inTitle);
+    if (isWhole && isLeading) {
       credit(corpus.having({ phrase: REPEATED + phrase }), rarity * WEIGHTS.repeated);
       if (previous) {
         const points = (previous.rarity + rarity) * WEIGHTS.pair;
         credit(corpus.having({ phrase: `${previous.phrase} ${phrase}` }), points);
       }
     }
-    previous = exact.length > 0 ? { phrase, rarity } : undefined;
+    previous = isWhole ? { phrase, rarity } : undefined;
     total += rarity;
   }
   credit(corpus.having({ phrase: WHOLE_TITLE + termsOf(query).join('') }), total * WEIGHTS.wholeTitle);
