@@ -86,6 +86,20 @@ test("a template's day is filled in for the writer's time zone, and a file that 
   expect(days).toEqual(['2027-01-03', '2027-01-03T23:00:00.000-10:00']);
 });
 
+test("a template's mention of a hidden page becomes a link, with a note", async () => {
+  const { rig, notion, root, agent } = await scene();
+  const secret = await notion.page('Secret');
+  const { source } = await notion.table('Log', {}, root);
+  const template_id = await notion.row(source, { Name: [secret, root].map((id) => ({ mention: { page: { id } } })) });
+  const template = { type: 'template_id', template_id };
+  const row = await agent.ok('POST', 'pages', { parent: { data_source_id: source }, template });
+  expect(row.postern.notes).toEqual([expect.stringContaining('link')]);
+  await rig.approve();
+  const [link, mention] = (await agent.ok('GET', `pages/${row.id}`)).properties.Name.title;
+  expect([link.text.content, mention.mention.page.id]).toEqual(['Untitled', root]);
+  expect(link.href).toContain(secret.replaceAll('-', ''));
+});
+
 test('deleting a block builds on the deletion of its child', async () => {
   const { rig, notion, root, agent } = await scene();
   const page = await notion.page('List', '- Outer\n  - Inner', root);

@@ -1,12 +1,13 @@
 /** A template is copied when the write is planned, as the writer sees it, so that the review shows what will be sent. */
 import { conform } from '../cells.ts';
 import { localTime } from '../dates.ts';
-import { invalid } from '../errors.ts';
+import { invalid, unlessMissing } from '../errors.ts';
 import { COMPUTED_TYPES } from '../fields.ts';
 import { comparable, isEmpty } from '../filters.ts';
-import { mapObjects, pick } from '../json.ts';
+import { urlOf } from '../ids.ts';
+import { eachObject, mapObjects, pick } from '../json.ts';
 import type { BlockNode, Fields, Mention, RichText } from '../model.ts';
-import { mentionRun } from '../rich-text.ts';
+import { mentionRun, textRun, UNTITLED } from '../rich-text.ts';
 import type { NotionRequest } from '../routes.ts';
 import { canBeWritten } from '../write-shape.ts';
 import type { Draft, Table, World } from './draft.ts';
@@ -31,6 +32,22 @@ function filledIn<Value>(value: Value, { now, me }: World, timeZone: string = 'U
       ? { type: 'user', user: { object: 'user', id: me.id } }
       : { type: 'date', date: { start, end: null, time_zone: null } };
     return mentionRun(filled, '', annotations);
+  });
+}
+
+/** Only what the writer sees can be mentioned, so a mention of anything else becomes a link. */
+async function withHiddenLinked<Value>(value: Value, { world, notes }: Draft): Promise<Value> {
+  const kinds = new Map<string, 'page' | 'database'>();
+  eachObject(value, ({ mention }: Partial<RichText>) => {
+    for (const kind of ['page', 'database'] as const) if (mention?.[kind]) kinds.set(mention[kind].id, kind);
+  });
+  const found = [...kinds].map(async ([id, kind]) => ((await unlessMissing(world.get(kind, id))) ? [] : [id]));
+  const hidden = new Set((await Promise.all(found)).flat());
+  if (hidden.size > 0) notes.push("The template's mentions of pages that this key cannot see were copied as links.");
+  return mapObjects(value, (fields) => {
+    const { mention, annotations } = fields as Partial<RichText>;
+    const id = (mention?.page ?? mention?.database)?.id;
+    return id && hidden.has(id) ? textRun(UNTITLED, annotations, urlOf(id)) : undefined;
   });
 }
 
@@ -59,5 +76,6 @@ export async function fromTemplate(
     (['icon', 'cover'] as const).filter((key) => template[key] && isCopyable(key, template[key])),
   );
   const properties = Object.fromEntries(cells.map(([, cell]) => [cell.id, cell]));
-  return filledIn({ properties, looks, nodes: copyable(draft, tree) }, world, choice.timezone);
+  const copy = await withHiddenLinked({ properties, looks, nodes: copyable(draft, tree) }, draft);
+  return filledIn(copy, world, choice.timezone);
 }
