@@ -207,6 +207,11 @@ describe('the server', () => {
     expect(proposed).not.toEqual(before);
     expect((await demo.postern('approve', first.id)).code).toBe(0);
     expect((await demo.json('peek', first.page.id)).markdown).not.toBe(before.markdown);
+    // Said before a token is asked for.
+    expect(await demo.postern('connect', 'notion')).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/The demo is running.*postern stop/),
+    });
     expect(notion.standIn.log).toEqual([]);
 
     await server.kill();

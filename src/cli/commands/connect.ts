@@ -7,7 +7,7 @@ import { baseUrlOf, pointsAt, tokenVariableOf } from '../../hosts/node/environme
 import { ntnToken, ntnWorkspace } from '../../hosts/node/ntn.ts';
 import type { ConnectionSummary } from '../../owner/connections.ts';
 import { cleanToken } from '../../upstream/credential.ts';
-import { type Client, connect, ServerError } from '../client.ts';
+import { type Client, connect, findServer, ServerError } from '../client.ts';
 import { whyOff } from '../enabled.ts';
 import { readLogin } from '../login.ts';
 import { isInteractive, type Output, PROGRAM, print, safe } from '../terminal.ts';
@@ -101,6 +101,8 @@ async function connectBy(way: string, connector: Remote, options: ConnectOptions
 
 /** A paste that is refused is asked for again. Back at the shell, the next paste would go into its history. */
 async function connectTo(connector: Remote, options: ConnectOptions): Promise<ConnectionSummary> {
+  if ((await (await findServer())?.get<{ demo?: true }>('server'))?.demo)
+    throw new Error(`The demo is running, and it stores no credentials. Run "${PROGRAM} stop", and then this again.`);
   const way = await wayOf(connector, options);
   for (;;) {
     try {
