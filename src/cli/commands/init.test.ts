@@ -8,6 +8,7 @@ import { HAS_PTY, inTerminal } from '../../testing/pty.ts';
 import { newUser } from '../../testing/user.ts';
 
 const ENTER = '\r';
+const CLEAR_LINE = '\u0015';
 
 test.skipIf(!HAS_PTY)(
   'four answers lead from an empty home to a first read over MCP',
@@ -36,6 +37,28 @@ test.skipIf(!HAS_PTY)(
     const again = inTerminal('postern init', env);
     await again.on('Which pages', '\u0003');
     expect(await again.code).toBe(130);
+    expect(await json('agent', 'list')).toMatchObject([{ grants: [{ id: page }] }]);
+  },
+  120_000,
+);
+
+test.skipIf(!HAS_PTY)(
+  'a pasted link to a page that is not shared is refused at once, and the other picks stay',
+  async () => {
+    const { notion, home, env, withToken, json } = await newUser();
+    mkdirSync(join(home, '.claude'));
+    const [page, unshared] = [await notion.page('Roadmap'), await notion.page('Pay')];
+    notion.standIn.connect(TOKEN, { sharing: { [page]: true } });
+    await withToken('connect', 'notion');
+    const linkTo = (id) => `https://www.notion.so/Page-${id.replaceAll('-', '')}?pvs=4`;
+    const terminal = inTerminal('postern init', env);
+    await terminal.on('Which pages', linkTo(page));
+    await terminal.on(`◻ ${linkTo(page)}`, `\t${CLEAR_LINE}${linkTo(unshared)}`);
+    await terminal.on(`◻ ${linkTo(unshared)}`, `\t${ENTER}`);
+    await terminal.on(/share the page with the integration.*Which pages.*◼ Roadmap/s, ENTER);
+    await terminal.on('What may they do', ENTER);
+    await terminal.on('Which clients', ENTER);
+    expect(await terminal.code).toBe(0);
     expect(await json('agent', 'list')).toMatchObject([{ grants: [{ id: page }] }]);
   },
   120_000,

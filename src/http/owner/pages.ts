@@ -1,7 +1,9 @@
 import { Hono } from 'hono';
+import { resolveTarget, targetId } from '../../access/grants.ts';
 import type { Owner } from '../../owner/owner.ts';
 import { findPages, peek } from '../../owner/peek.ts';
 import * as requests from '../../owner/requests.ts';
+import { ownerSource } from '../../owner/source.ts';
 import { workspaceChoices, workspaceFor } from '../../owner/workspaces.ts';
 import { queryOf } from './input.ts';
 
@@ -10,6 +12,11 @@ export function pageRoutes(owner: Owner): Hono {
   app.get('/api/peek', async (context) => {
     const { target = '', as: agent } = context.req.query();
     return context.json(await peek(await workspaceFor(owner.hub, { agent, targets: [target] }), target, agent));
+  });
+  app.get('/api/target', async (context) => {
+    const { target = '', workspace } = context.req.query();
+    const { aliases, upstream } = await workspaceFor(owner.hub, { workspace, targets: [target] });
+    return context.json(await resolveTarget(aliases.resolve(targetId(target)), ownerSource(upstream)));
   });
   app.get('/api/pages', async (context) => {
     const query = queryOf(context, requests.pagesQuery);
