@@ -16,7 +16,7 @@ import { deniedHosts } from '../run/hosts.ts';
 import { clearUpLostRuns } from '../run/leftovers.ts';
 import { loopbackPorts, networkPolicy } from '../run/network.ts';
 import { nodeProxyEnvironment } from '../run/node-proxy.ts';
-import { isWithin, pathFolders, real } from '../run/paths.ts';
+import { isWithin, pathFolders, programsNamed, real } from '../run/paths.ts';
 import { agentNameFor, findProject } from '../run/project.ts';
 import { NotStarted, Sandbox, type Site } from '../run/sandbox.ts';
 import { Setting } from '../run/setting.ts';
@@ -24,6 +24,9 @@ import { privateTmp } from '../run/tmp.ts';
 import { jsonLine, PROGRAM, plural, safe } from '../terminal.ts';
 import { agentEnvironment, describeGrants, type GrantOptions } from './agents.ts';
 import { SANDBOX_HEADER, writeKit } from './kit.ts';
+
+/** As in a shell. */
+const NOT_FOUND = 127;
 
 interface RunOptions extends GrantOptions {
   agent?: string;
@@ -119,6 +122,11 @@ export async function run(command: string[], options: RunOptions): Promise<void>
       denyHosts: deniedHosts(values),
     });
     const launch = { command, cwd, env: { ...environment(site, client, lease.key), ...env } };
+    const [program = ''] = command;
+    if (!program.includes('/') && programsNamed(program, launch.env.PATH?.split(delimiter) ?? []).length === 0) {
+      process.exitCode = NOT_FOUND;
+      return note(`"${program}" is not on your PATH. Check the name after --, or install it first.`);
+    }
     const named = [userHome, ...policy.writable, ...policy.code, ...command, ...Object.values(launch.env)];
     const linux = process.platform === 'linux';
     const bwrap = { before: linux ? privateTmp(named) : [], after: bwrapArguments };

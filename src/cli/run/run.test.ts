@@ -117,7 +117,10 @@ test('one run that ends does not lift the guards of another, and a killed one le
     'echo $TMPDIR; echo ready; read line; rmdir .vscode; mkdir -p .vscode; echo x > .vscode/tasks.json || echo held; sleep 60',
   ]);
   await long.prints('ready');
-  expect((await start(['--', 'no-such-program']).ended).code).toBe(127);
+  expect(await start(['--', 'no-such-program']).ended).toMatchObject({
+    code: 127,
+    stderr: expect.stringContaining('"no-such-program" is not on your PATH'),
+  });
   long.child.stdin.write('\n');
   await long.prints('held');
   long.child.kill('SIGKILL');
