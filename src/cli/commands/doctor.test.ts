@@ -18,6 +18,18 @@ test('on a new machine it exits 0, and makes and starts nothing', async () => {
   expect([code, existsSync(home), readdirSync(userHome)]).toEqual([0, false, []]);
 });
 
+test('after a change of Node, it and other commands say how to rebuild SQLite', async () => {
+  const preload = join(temporaryFolder(), 'other-node.cjs');
+  writeFileSync(
+    preload,
+    "process.dlopen = () => { throw Object.assign(new Error('NODE_MODULE_VERSION 1'), { code: 'ERR_DLOPEN_FAILED' }) }",
+  );
+  const { postern } = projectShell('', { NOTION_API_TOKEN: '', NODE_OPTIONS: `--require ${preload}` });
+  const named = expect.stringContaining('npm rebuild better-sqlite3');
+  expect(await postern('doctor')).toMatchObject({ code: 1, stdout: named });
+  expect(await postern('changes')).toMatchObject({ code: 1, stderr: named });
+});
+
 test('broken config fails with its line, and the other checks still run', async () => {
   const { home, project, postern } = projectShell('', { NOTION_API_TOKEN: '' });
   writeFileSync(join(home, 'config.yaml'), '\nbudgte: 60');

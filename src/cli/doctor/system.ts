@@ -1,6 +1,7 @@
 /** The checks of this machine. None of them makes or changes anything. */
 import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import Sqlite from 'better-sqlite3';
 import { Config, ConfigError, orProblem } from '../../hosts/node/config/config.ts';
 import { findProjectFiles } from '../../hosts/node/config/files.ts';
 import { findCredentials } from '../../hosts/node/credentials.ts';
@@ -44,6 +45,7 @@ function stateFolder(home: string): Finding {
 /** Has a row only if no gateway would start on it. */
 function database(home: string): Finding[] {
   try {
+    new Sqlite(':memory:').close();
     refuseEmptied(databaseFile(home));
     refuseNewer(databaseFile(home));
     return [];

@@ -6,6 +6,7 @@ import type { Hub } from '../../gateway/hub.ts';
 import { damage, isDamage, storageFailure } from '../../store/failures.ts';
 import { NOTION } from '../../upstream/connections.ts';
 import { portsFile } from './home.ts';
+import { PACKAGE_ROOT } from './package.ts';
 
 const IS_INDEX = "tbl_name glob 'search_*'";
 /** A check reads the whole database. */
@@ -17,6 +18,10 @@ export const RESTORE =
 
 /** Names the folder, and says what to do about an error that came from it. Other errors pass as they are. */
 export function inStateFolder(error: unknown, home: string): unknown {
+  if ((error as NodeJS.ErrnoException).code === 'ERR_DLOPEN_FAILED')
+    return new Error(
+      `SQLite does not load, as happens after a change of Node. Run "npm rebuild better-sqlite3" in ${PACKAGE_ROOT}.`,
+    );
   const message = isDamage(error) ? `The database is damaged. ${RESTORE}` : storageFailure(error)?.message;
   return message ? new Error(`${home}: ${message}`) : error;
 }
