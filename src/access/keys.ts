@@ -1,9 +1,10 @@
 /** Agents' keys. Only a key's hash is kept. */
-import { eq, sql } from 'drizzle-orm';
+import { and, eq, sql } from 'drizzle-orm';
 import { LRUCache } from 'lru-cache';
 import { digest } from '../notion/json.ts';
 import { type Clock, isUnexpired } from '../runtime.ts';
 import { keys, served } from '../store/schema.ts';
+import { OPEN } from '../store/states.ts';
 import type { Store } from '../store/store.ts';
 import type { Bound } from './bounds.ts';
 import { EndedKeys } from './ended-keys.ts';
@@ -30,10 +31,17 @@ export function keyId({ hash }: Pick<Key, 'hash'>): string {
   return hash.slice(0, 12);
 }
 
-/** Names the record of what a lease, an OAuth token or a helper's key has read. It ends with the key. */
+/** Names the record of what a lease, an OAuth token or a helper's key has read. It outlives the key only for open changes. */
 export function recordOfKey(agent: string, id: string): string {
   return `${agent} ${id}`;
 }
+
+const IS_OPEN = `state in (${OPEN.map((state) => `'${state}'`).join(', ')})`;
+
+/** SQL for the rows of `served` that are needed with no key: an agent's own, and those that apply will still look at. */
+export const NEEDED_WITHOUT_KEY: string = `(agent not like '% %' or agent like '% *' or agent in (
+  select agent || ' ' || (about ->> 'session') from changes where ${IS_OPEN} and about ->> 'session' is not null
+  union select agent || ' ' || value from changes, json_each(about, '$.helpers') where ${IS_OPEN}))`;
 
 export class Keys {
   private byHash = new Map<string, Key>();
@@ -103,8 +111,7 @@ export class Keys {
     for (const { hash, parent } of this.byHash.values()) if (parent && hashes.has(parent)) hashes.add(hash);
     for (const hash of hashes) this.store.db.delete(keys).where(eq(keys.hash, hash)).run();
     const ended = [...hashes].flatMap((hash) => this.byHash.get(hash) ?? []);
-    const records = ended.map((key) => recordOfKey(key.agent, keyId(key)));
-    for (const record of records) this.store.db.delete(served).where(eq(served.agent, record)).run();
+    for (const key of ended) this.dropRecord(recordOfKey(key.agent, keyId(key)));
     if (ended.length > 0) this.ended.add(ended.map((key) => [keyId(key), key.agent, key.parent !== null]));
   }
 
@@ -120,6 +127,22 @@ export class Keys {
       key.parent ? this.hasExpired(key) : key.expiresAt !== null && key.expiresAt + LAPSED_LEASE_KEPT <= provenTime,
     );
     if (over.length > 0) this.commit(() => this.drop(over));
+  }
+
+  /** Drops the records that were kept for changes which have closed since. */
+  pruneRecords(): void {
+    const live = new Set([...this.byHash.values()].map((key) => recordOfKey(key.agent, keyId(key))));
+    const records = this.store.db.selectDistinct({ name: served.agent }).from(served).all();
+    this.store.commit(() => {
+      for (const { name } of records) if (name.includes(' ') && !live.has(name)) this.dropRecord(name);
+    });
+  }
+
+  private dropRecord(record: string): void {
+    this.store.db
+      .delete(served)
+      .where(and(eq(served.agent, record), sql.raw(`not ${NEEDED_WITHOUT_KEY}`)))
+      .run();
   }
 
   private load(): void {

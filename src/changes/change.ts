@@ -5,14 +5,10 @@ import { descendants } from '../notion/marks.ts';
 import type { Fields, KnownNode } from '../notion/model.ts';
 import { isSent, type Operation } from '../notion/operations.ts';
 import type { Outcome } from '../notion/plan/draft.ts';
+import type { State } from '../store/states.ts';
 import type { Call, Delivery } from './calls/call.ts';
 
-export type State =
-  'pending' | 'approved' | 'applied' | 'rejected' | 'withdrawn' | 'conflict' | 'failed' | 'uncertain' | 'undone';
-
-/** Approved, and stopped until the owner does something about it. */
-export const STALLED: readonly State[] = ['conflict', 'failed', 'uncertain'];
-export const OPEN: readonly State[] = ['pending', 'approved', ...STALLED];
+export { OPEN, STALLED, type State } from '../store/states.ts';
 
 /** What apply wrote down before it sent a step, and after. */
 export interface Journal {
@@ -62,6 +58,8 @@ export interface About {
   path: { id: string; title: string }[];
   /** Labels for the other things that the operations name. */
   titles: Record<string, string>;
+  /** For a reviewer: those labels that hold a page's title, without it. */
+  masked?: Record<string, string>;
   /** Earlier changes that must land first. */
   needs: string[];
   notes: string[];

@@ -56,6 +56,7 @@ export function startPruning(hub: Hub, isClockSure: boolean = false): () => void
     try {
       const now = isClockSure ? clock.now() : Math.min(clock.now(), prove(waited));
       agents.keys.prune(now);
+      agents.keys.pruneRecords();
       dropAbandonedScratch(store, now);
       uploads.prune(now, isInUse);
       audit.prune(now - settings().limits.auditDays * DAY);

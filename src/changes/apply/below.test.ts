@@ -64,6 +64,30 @@ describe('a trashing', () => {
     expect([await states(), notion.writes()]).toEqual([['conflict'], []]);
   });
 
+  test.each(['session', 'helper'])('is judged by what its %s read, even once that key has ended', async (kind) => {
+    const { rig, notion, owner, page, row, agent, rename, states } = await scene();
+    const { agents, served } = owner.hub;
+    const lease = agents.lease(agent.name, undefined);
+    const own = kind === 'session' ? lease : await rig.withKey(lease.key).ok('POST', 'postern/keys', {});
+    await rig.withKey(own.key).ok('GET', `pages/${row}`);
+    rig.skip(60_000);
+    agents.renewLease(agent.name, lease.id);
+    await rename(row);
+    const { change } = (await rig.withKey(own.key).ok('PATCH', `pages/${page}`, { in_trash: true })).postern;
+    agents.endLease(agent.name, lease.id);
+    agents.keys.pruneRecords();
+    rig.skip(60_000);
+    await rig.withKey(agents.lease(agent.name, undefined).key).ok('GET', `pages/${row}`);
+    expect([await states(), notion.writes()]).toEqual([['conflict'], []]);
+
+    const live = agents.lease(agent.name, undefined);
+    await rig.withKey(live.key).ok('GET', `pages/${row}`);
+    owner.reject({ ids: [change] });
+    agents.keys.pruneRecords();
+    const records = [own.id, live.id, '*'].map((id) => served.of(`${agent.name} ${id}`, row) !== undefined);
+    expect(records).toEqual([false, true, true]);
+  });
+
   test('passes what the agent has read and nobody has edited', async () => {
     const { rig, page, deep, database, source, row, agent, stage, states } = await scene();
     for (const path of [`pages/${deep}`, `databases/${database}`, `data_sources/${source}`, `pages/${row}`])

@@ -1,6 +1,7 @@
 /** What an export does with each table. A test fails if a migration makes one that is in neither list. */
 import { getTableColumns, getTableName } from 'drizzle-orm';
 import type { SQLiteColumn, SQLiteTable } from 'drizzle-orm/sqlite-core';
+import { NEEDED_WITHOUT_KEY } from '../../access/keys.ts';
 import * as schema from '../../store/schema.ts';
 import { members } from '../../store/schema-teams.ts';
 
@@ -26,8 +27,8 @@ export const CARRIED: ReadonlyMap<string, Carried> = new Map([
   carried(schema.changes),
   carried(schema.steps),
   carried(schema.aliases),
-  // The record of such a key stays behind with it. What it read is also in its agent's common record.
-  carried(schema.served, "agent not like '% %' or agent like '% *'"),
+  // The record of such a key stays behind with it, unless an open change needs it.
+  carried(schema.served, NEEDED_WITHOUT_KEY),
   carried(schema.rules),
   // A reviewer's authorisation is theirs, not the owner's. Who owns a gateway is for its deployer to say.
   carried(members, "role = 'reviewer'", ['credential', 'signed_in_at']),
