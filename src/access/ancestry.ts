@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { titleOf, titleRuns } from '../notion/cells.ts';
 import { unlessMissing } from '../notion/errors.ts';
 import { parentId, WORKSPACE } from '../notion/ids.ts';
-import { contentOf, type Fields, type NotionObject, type Parent } from '../notion/model.ts';
-import { plainText } from '../notion/rich-text.ts';
+import { contentOf, type Fields, type NotionObject, type Parent, type RichText } from '../notion/model.ts';
+import { plainText, UNTITLED } from '../notion/rich-text.ts';
 import type { Cache, Entry, Moment } from '../upstream/cache.ts';
 import { ANCESTRY_LIFETIME, type ObjectKind, type Source } from '../upstream/source.ts';
 
@@ -22,6 +22,8 @@ export interface Place extends Ref {
   title: string;
   /** Whether the title mentions anything. Unknown for what was only seen as a block, whose title is plain text. */
   titleMentions?: boolean;
+  /** The title without those of the pages that it mentions, if it mentions any. */
+  masked?: string;
   /** For a synced copy, the original block whose children it shows. */
   original?: string;
   /** For a database, the data source that was last seen in it. */
@@ -51,12 +53,24 @@ export function isTitled({ kind }: Ref): boolean {
   return kind === 'page' || kind === 'database' || kind === 'data_source';
 }
 
+function namesPage({ mention }: RichText): boolean {
+  return Boolean(mention?.page ?? mention?.database ?? mention?.data_source);
+}
+
+/** As Notion gives it to someone who reaches none of the pages that it mentions. Nothing if there are none. */
+export function maskedText(runs: readonly RichText[] = []): string | undefined {
+  return runs.some(namesPage) ? runs.map((run) => (namesPage(run) ? UNTITLED : run.plain_text)).join('') : undefined;
+}
+
 export function placeOf(object: Exclude<NotionObject, { object: 'file_upload' }>): Place {
   const place = { kind: object.object, id: object.id, parent: refOf(object.parent), title: titleOf(object) };
-  if (object.object !== 'block') return { ...place, titleMentions: titleRuns(object).some((run) => run.mention) };
+  const runs = titleRuns(object);
+  if (object.object !== 'block')
+    return { ...place, titleMentions: runs.some((run) => run.mention), masked: maskedText(runs) };
   const kind = childKind(object.type) ?? 'block';
   const { rich_text, synced_from } = contentOf(object);
-  return { ...place, kind, title: place.title || plainText(rich_text).slice(0, 80), original: synced_from?.block_id };
+  const title = place.title || plainText(rich_text).slice(0, 80);
+  return { ...place, kind, title, masked: maskedText(rich_text)?.slice(0, 80), original: synced_from?.block_id };
 }
 
 const PLACED = new Set(['page', 'block', 'database', 'data_source', 'comment', 'view']);

@@ -32,6 +32,13 @@ export interface ByConnection {
   senderOf(change: CallChange): CallSender;
 }
 
+export function buildsOn(missing: readonly Change[]): NotionError {
+  const needed = missing.map(({ id, about }) => `${id} (${about.summary})`).join(', ');
+  return invalid(`This builds on ${needed}, which must land first. Approve them together.`, {
+    needs: missing.map(({ id }) => id),
+  });
+}
+
 /** What can be decided about a change. Every decision takes all of its changes or none. */
 export class Decisions {
   constructor(
@@ -57,12 +64,7 @@ export class Decisions {
   approve(changes: readonly Change[], actor: string, { force = false, withNeeded = false } = {}): Change[] {
     const { ledger, clock } = this.context;
     const missing = this.missingFor(changes);
-    if (missing.length > 0 && !withNeeded) {
-      const needed = missing.map(({ id, about }) => `${id} (${about.summary})`).join(', ');
-      throw invalid(`This builds on ${needed}, which must land first. Approve them together.`, {
-        needs: missing.map(({ id }) => id),
-      });
-    }
+    if (missing.length > 0 && !withNeeded) throw buildsOn(missing);
     const all = [...missing, ...changes];
     const beingUndone = new Set(ledger.open().map(({ undoes }) => undoes));
     for (const change of all) {

@@ -1,79 +1,52 @@
 /** What the ledger keeps about a change besides its operations: where it is, a summary, and labels for what it names. */
-import { isTitled, type Place, refOf } from '../access/ancestry.ts';
+import { isTitled, maskedText, type Place, refOf } from '../access/ancestry.ts';
 import { type About, idsIn, pointsAt } from '../changes/change.ts';
-import { labelOf } from '../changes/display.ts';
+import { movesTo, quoted, summaryFor } from '../changes/summary.ts';
 import { unlessMissing } from '../notion/errors.ts';
-import { PROPERTY } from '../notion/fields.ts';
-import type { Parent } from '../notion/model.ts';
-import { type Create, isSent, type Operation, type Update } from '../notion/operations.ts';
+import type { Operation } from '../notion/operations.ts';
 import { plainText } from '../notion/rich-text.ts';
 import type { AgentView } from './view/agent-view.ts';
 
 const MAX_TITLES = 300;
 
-function verbForCreate({ object }: Create): string {
-  if (object.object === 'comment') return 'Comment on';
-  return object.object === 'view' ? `Add the view "${object.name}" to` : `Create ${object.object.replace('_', ' ')}`;
+type Label = Pick<Place, 'title' | 'masked'>;
+
+/** A reviewer gets the title of a page that exists from Notion, or not at all. */
+function labelFor(place: Place, { lens }: AgentView): Label {
+  return isTitled(place) && !lens.overlay.object(place.id) ? { title: place.title, masked: '' } : place;
 }
 
-function verbForUpdates(first: Update, updates: readonly Update[]): string {
-  const { target, names } = first;
-  const fields = Object.assign({}, ...updates.map((update) => update.fields));
-  if (target === 'comment' || target === 'view') return `${fields.in_trash ? 'Delete' : 'Edit'} a ${target} of`;
-  if ('in_trash' in fields) return fields.in_trash ? 'Trash' : 'Restore';
-  if (fields.parent) return 'Move';
-  const labels = Object.keys(fields).map((field) => labelOf(field, names));
-  const listed =
-    labels.length > 4 ? `${labels.slice(0, 3).join(', ')} and ${labels.length - 3} more` : labels.join(', ');
-  const keys = Object.keys(fields);
-  const isColumn = (key: string): boolean => target === 'data_source' && key.startsWith(PROPERTY);
-  if (!keys.some(isColumn)) return `Set ${listed} of`;
-  const named = `the ${labels.length > 1 ? 'columns' : 'column'} ${listed}`;
-  if (keys.every((key) => isColumn(key) && fields[key] === null)) return `Drop ${named} from`;
-  return keys.every((key) => isColumn(key) && !first.base[key]) ? `Add ${named} to` : `Change ${named} of`;
-}
-
-function verbFor(operations: readonly Operation[]): string {
-  const sent = operations.filter(isSent);
-  const [first, ...rest] = sent;
-  // A page that is placed after a block is the whole change only if the rest goes inside it.
-  if (first?.kind === 'create' && (!first.page || rest.every(({ page }) => page === first.object.id)))
-    return verbForCreate(first);
-  if (sent.every(({ kind }) => kind === 'append')) return 'Add content to';
-  const updates = sent.filter((operation) => operation.kind === 'update');
-  if (first?.kind === 'update' && !sent.some(({ page }) => page)) return verbForUpdates(first, updates);
-  return updates.filter(({ fields }) => fields.in_trash).length === sent.length ? 'Delete content from' : 'Edit';
-}
-
-function titlesOf(operations: readonly Operation[], before: AgentView, after: AgentView): Record<string, string> {
-  const titles = new Map<string, string>();
+function labelsOf(operations: readonly Operation[], before: AgentView, after: AgentView): Map<string, Label> {
+  const labels = new Map<string, Label>();
   const pointedAt = new Set(operations.flatMap(pointsAt));
   const bodies = [...before.bodies.values()];
-  const titleOf = (id: string): string | undefined => {
-    const node = bodies.map(({ unredacted }) => unredacted.get(id)).find(Boolean);
-    if (node) return node.content.title ?? plainText(node.content.rich_text).slice(0, 80);
+  const labelOf = (id: string): Label | undefined => {
+    const content = bodies.map(({ unredacted }) => unredacted.get(id)).find(Boolean)?.content;
+    if (content?.title !== undefined) return { title: content.title, masked: '' };
+    if (content)
+      return { title: plainText(content.rich_text).slice(0, 80), masked: maskedText(content.rich_text)?.slice(0, 80) };
     const isNewBlock = after.lens.overlay.object(id)?.object === 'block' && !before.lens.overlay.object(id);
-    return isNewBlock && !pointedAt.has(id) ? undefined : after.lens.scope.lastKnown(id)?.title;
+    const place = isNewBlock && !pointedAt.has(id) ? undefined : after.lens.scope.lastKnown(id);
+    return place && labelFor(place, after);
   };
   for (const id of new Set(operations.flatMap((operation) => [...idsIn(operation)]))) {
-    const title = titleOf(id);
-    if (title !== undefined) titles.set(id, title);
-    if (titles.size >= MAX_TITLES) break;
+    const label = labelOf(id);
+    if (label) labels.set(id, label);
+    if (labels.size >= MAX_TITLES) break;
   }
-  return Object.fromEntries(titles);
+  return labels;
 }
 
 /** The agent reads summaries too, so this is the title that it sees. */
 async function nameOf(place: Place | null | undefined, { lens }: AgentView): Promise<string> {
   const isSeen = place && (await lens.scope.sees(place));
-  const title = isSeen ? await unlessMissing(lens.redactor.title(place, place.title)) : undefined;
-  return title === undefined ? 'a page' : `"${(title || 'Untitled').slice(0, 200)}"`;
+  return quoted(isSeen ? await unlessMissing(lens.redactor.title(place, place.title)) : undefined);
 }
 
-async function destinationOf([first]: readonly Operation[], view: AgentView): Promise<string> {
-  if (first?.kind !== 'update' || !first.fields.parent || 'in_trash' in first.fields) return '';
-  const ref = refOf(first.fields.parent as Parent);
-  return ` to ${ref ? await nameOf(await view.lens.scope.place(ref), view) : 'the top level'}`;
+async function destinationOf(operations: readonly Operation[], view: AgentView): Promise<string | undefined> {
+  const parent = movesTo(operations);
+  const ref = parent && refOf(parent);
+  return ref && nameOf(await view.lens.scope.place(ref), view);
 }
 
 export async function describe(
@@ -81,17 +54,21 @@ export async function describe(
   lineage: readonly Place[],
   before: AgentView,
   after: AgentView,
-): Promise<Pick<About, 'summary' | 'subject' | 'path' | 'titles'>> {
-  const [subject, ...above] = lineage.filter(isTitled);
+): Promise<Pick<About, 'summary' | 'subject' | 'path' | 'titles' | 'masked'>> {
+  const places = lineage.filter(isTitled);
+  const [subject, ...above] = places;
   const isNew = !subject || before.lens.overlay.object(subject.id) !== after.lens.overlay.object(subject.id);
   const [name, destination] = await Promise.all([
     nameOf(subject, isNew ? after : before),
     destinationOf(operations, before),
   ]);
+  const labels = [...labelsOf(operations, before, after)];
+  const all = [...labels, ...places.map((place): [string, Label] => [place.id, place])];
   return {
-    summary: `${verbFor(operations)} ${name}${destination}`,
+    summary: summaryFor(operations, name, destination),
     subject: { id: subject?.id ?? '', title: subject?.title ?? '' },
     path: above.map(({ id, title }) => ({ id, title })).reverse(),
-    titles: titlesOf(operations, before, after),
+    titles: Object.fromEntries(labels.map(([id, { title }]) => [id, title])),
+    masked: Object.fromEntries(all.flatMap(([id, { masked }]) => (masked === undefined ? [] : [[id, masked]]))),
   };
 }

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import { type Access, OWNER, type StoredAgent } from '../access/agents.ts';
-import type { Place } from '../access/ancestry.ts';
 import { targetId } from '../access/grants.ts';
 import type { AuditEntry } from '../audit/audit.ts';
 import type { Change } from '../changes/change.ts';
@@ -221,11 +220,10 @@ export class Owner {
   }
 
   /** Each entry with the title of its first object, where that is known without asking Notion. */
-  titled(entries: readonly AuditEntry[], isShown: (place: Place) => boolean = () => true): LogLine[] {
+  private titled(entries: readonly AuditEntry[]): LogLine[] {
     const { aliases, connections } = this.hub;
     const ancestries = connections.list(NOTION).map(({ id }) => this.hub.servicesOf(id).ancestry);
-    const titleOf = (id: string): string | undefined =>
-      ancestries.flatMap((one) => one.lastKnown(id) ?? []).find(isShown)?.title;
+    const titleOf = (id: string): string | undefined => ancestries.flatMap((one) => one.lastKnown(id)?.title ?? [])[0];
     return entries.map((entry) => ({ ...entry, title: titleOf(aliases.resolve(entry.objects[0] ?? '')) }));
   }
 

@@ -3,7 +3,7 @@ import { targetId } from '../access/grants.ts';
 import type { AuditEntry } from '../audit/audit.ts';
 import type { Hub } from '../gateway/hub.ts';
 import { parseId } from '../notion/ids.ts';
-import type { Request } from '../owner/owner.ts';
+import type { LogLine, Request } from '../owner/owner.ts';
 import { sleep } from '../runtime.ts';
 import type { Patience } from './patience.ts';
 import type { Sight } from './sight.ts';
@@ -15,21 +15,27 @@ function namesPages({ agent, actor, change, objects }: AuditEntry): boolean {
   return Boolean(agent) && !actor && !change && objects.length > 0;
 }
 
-async function visibleAmong(entries: AuditEntry[], hub: Hub, sight: Sight, patience: Patience): Promise<AuditEntry[]> {
+async function visibleAmong(entries: AuditEntry[], hub: Hub, sight: Sight, patience: Patience): Promise<LogLine[]> {
   const realId = (id: string): string => hub.aliases.realId(id) ?? id;
   const ids = new Set(entries.flatMap(({ change }) => change ?? []));
   const changes = [...ids].flatMap((id) => hub.ledger.find(id) ?? []);
   const seen = await sight.of(changes, patience);
-  const visible = new Set(changes.filter((change) => seen.has(change)).map(({ id }) => id));
+  const visible = new Map(changes.filter((change) => seen.has(change)).map((change) => [change.id, change]));
   const named = entries.filter(namesPages).flatMap(({ objects }) => objects.flatMap((id) => parseId(realId(id)) ?? []));
   const reached = await sight.reach.among(
     named.map((id) => ({ id })),
     patience,
   );
-  return entries.flatMap((entry) => {
-    if (entry.change) return visible.has(entry.change) ? entry : [];
+  return entries.flatMap((entry): LogLine | [] => {
+    const first = realId(entry.objects[0] ?? '');
+    const change = visible.get(entry.change ?? '');
+    if (change) {
+      const detail = entry.detail === change.about.summary ? seen.trimmed(change).about.summary : entry.detail;
+      return { ...entry, detail, title: seen.titleOf(first) };
+    }
+    if (!namesPages(entry) || !entry.objects.every((id) => reached.has(realId(id)))) return [];
     // The detail is left out, since a query or an error can quote anything that the agent knows.
-    return namesPages(entry) && entry.objects.every((id) => reached.has(realId(id))) ? { ...entry, detail: null } : [];
+    return { ...entry, detail: null, title: sight.reach.titleOf(first) };
   });
 }
 
@@ -39,11 +45,11 @@ export async function activityOf(
   sight: Sight,
   request: Request<'auditQuery'>,
   patience: Patience,
-): Promise<AuditEntry[]> {
+): Promise<LogLine[]> {
   const { page, limit, ...filters } = request;
   const objects = page === undefined ? undefined : hub.aliases.allNamesOf(targetId(page));
   const isForward = filters.after !== undefined;
-  const found: AuditEntry[] = [];
+  const found: LogLine[] = [];
   let bounds = {};
   while (found.length < limit && !patience.ranOut) {
     const portion = hub.audit.find({ ...filters, ...bounds, objects, limit: PORTION });

@@ -3,9 +3,11 @@
  * restricted below one that is shared. Whatever Notion has not vouched for counts as out of reach.
  */
 import { LRUCache } from 'lru-cache';
+import { placeOf } from '../access/ancestry.ts';
+import type { Placed } from '../changes/overlay.ts';
 import { hasStatus, NotionError } from '../notion/errors.ts';
 import { WORKSPACE } from '../notion/ids.ts';
-import type { DataSource, Fields, List, Page } from '../notion/model.ts';
+import type { DataSource, List, Page } from '../notion/model.ts';
 import type { Clock } from '../runtime.ts';
 import { Cache } from '../upstream/cache.ts';
 import type { NotionClient } from '../upstream/client.ts';
@@ -28,7 +30,8 @@ const CACHE_SHARE = 0.05;
 export class Reach {
   /** Notion as the reviewer has it. It shares no cache with the owner's. */
   readonly upstream: Upstream;
-  private readonly answers = new LRUCache<string, { isReached: boolean; at: number }>({
+  /** What is out of reach has no title. */
+  private readonly answers = new LRUCache<string, { title: string | undefined; at: number }>({
     maxSize: 50_000,
     sizeCalculation: () => 1,
   });
@@ -44,7 +47,7 @@ export class Reach {
   /** Asks Notion about those of `wanted` for which no answer will do. The result knows no other ids. */
   async among(wanted: readonly Wanted[], patience: Patience): Promise<Set<string>> {
     const isDue = ({ id }: Wanted): boolean => !patience.accepts(this.answers.get(id)?.at, ANCESTRY_LIFETIME);
-    const wasRefused = ({ id }: Wanted): number => Number(this.answers.get(id)?.isReached === false);
+    const wasRefused = ({ id }: Wanted): number => Number(this.answers.has(id) && this.titleOf(id) === undefined);
     const all = [...new Map(wanted.map((one) => [one.id, one])).values()].filter(({ id }) => id !== WORKSPACE);
     // If the rate limit does not stretch to all, it goes to the same ones each time, and last to what was hidden.
     const due = all.filter(isDue).sort((a, b) => wasRefused(a) - wasRefused(b));
@@ -68,7 +71,12 @@ export class Reach {
         once('search', () => this.askInBulk(rest, (cursor) => source.search({}, cursor))),
       );
     await patience.each(rest.filter(isDue), (one) => once(one.id, () => this.ask(one, source)));
-    return new Set(all.flatMap((one) => (!isDue(one) && this.answers.get(one.id)?.isReached ? one.id : [])));
+    return new Set(all.flatMap((one) => (!isDue(one) && this.titleOf(one.id) !== undefined ? one.id : [])));
+  }
+
+  /** As their token last read it, so without the titles of mentioned pages that they do not reach. */
+  titleOf(id: string): string | undefined {
+    return this.answers.get(id)?.title;
   }
 
   private readonly ifRefused = (error: unknown): undefined => {
@@ -78,11 +86,11 @@ export class Reach {
   };
 
   private async ask({ id, kind }: Wanted, source: Source): Promise<void> {
-    let found: Fields | undefined;
+    let found: Placed | undefined;
     // Pages and databases answer as blocks too.
     for (const guess of kind ? [kind] : (['block', 'data_source'] as const))
       found ??= await source.get(guess, id).catch(this.ifRefused);
-    this.answers.set(id, { isReached: found?.parent !== undefined, at: this.clock.now() });
+    this.answers.set(id, { title: found?.parent && placeOf(found).title, at: this.clock.now() });
   }
 
   /** A listing can vouch for what it holds, but says nothing about the rest. */
@@ -95,8 +103,8 @@ export class Reach {
     for (let spent = 1; missing.size >= spent * ROWS_PER_QUERY; spent += 1) {
       const list = await listing(cursor).catch(this.ifRefused);
       const at = this.clock.now();
-      for (const { id, parent } of list?.results ?? [])
-        if (parent && missing.delete(id)) this.answers.set(id, { isReached: true, at });
+      for (const one of list?.results ?? [])
+        if (one.parent && missing.delete(one.id)) this.answers.set(one.id, { title: placeOf(one).title, at });
       cursor = list?.next_cursor ?? undefined;
       if (!cursor) return;
     }

@@ -258,7 +258,85 @@ test('neither a conflict nor the log shows her a title that the title of a row m
   await team.keeper().post('approve', { ids: [id] });
   await team.keeper().post('wait', { ids: [id], seconds: 20 });
   expect((await team.keeper().get(`changes/${id}`)).clashes[0].theirs).toContain(SECRET);
-  expect(await allSeen()).not.toContain(SECRET);
+  const seen = await allSeen();
+  expect(seen).toMatch(/edited since: [^}]*Untitled/);
+  expect(seen).not.toContain(SECRET);
+});
+
+/** Each stages a change near a title that mentions the hidden page. */
+const NEAR_A_TITLE = {
+  'an ancestor': async ({ spell, docs, plan, append }) => {
+    await spell(docs);
+    return append(plan);
+  },
+  'the page itself': async ({ spell, plan, append }) => append(await spell(plan)),
+  'the page itself, and a change that needs another': async ({ spell, agent, plan, append }) => {
+    const { results } = await agent.ok('PATCH', `blocks/${await spell(plan)}/children`, { children: [paragraph('A')] });
+    return append(results[0].id);
+  },
+  'where a page moves to': async ({ spell, notion, agent, docs, plan }) =>
+    agent.stage('POST', `pages/${await notion.page('Note', '', docs)}/move`, {
+      parent: { page_id: await spell(plan) },
+    }),
+  'a subpage before an edit': async ({ spell, notion, plan, appendAfter }) =>
+    appendAfter(await spell(await notion.page('', '', plan))),
+  'a subpage that a rewrite deletes, at second hand': async ({ spell, notion, agent, docs, plan }) => {
+    const title = mention(await spell(docs)).paragraph.rich_text;
+    await notion.edit('POST', 'pages', { parent: { page_id: plan }, properties: { title } });
+    const replace_content = { new_str: 'Gone', allow_deleting_content: true };
+    return agent.stage('PATCH', `pages/${plan}/markdown`, { type: 'replace_content', replace_content });
+  },
+  'a trashed database, at second hand': async ({ spell, notion, agent, plan, docs }) => {
+    const { database } = await notion.table('Tasks', {}, docs);
+    await notion.edit('PATCH', `databases/${database}`, { title: mention(await spell(plan)).paragraph.rich_text });
+    return agent.stage('PATCH', `databases/${database}`, { in_trash: true });
+  },
+  'a block before an edit': async ({ runs, add, appendAfter }) =>
+    appendAfter(await add({ paragraph: { rich_text: runs } })),
+  'a to-do that is ticked': async ({ runs, agent, add }) =>
+    agent.stage('PATCH', `blocks/${await add({ to_do: { rich_text: runs } })}`, { to_do: { checked: true } }),
+  'a related row': async ({ spell, notion, agent, docs }) => {
+    const clients = await notion.table('Clients', {}, docs);
+    const relation = { data_source_id: clients.source, dual_property: {} };
+    const task = await notion.row((await notion.table('Tasks', { Client: { relation } }, docs)).source, {});
+    const client = await spell(await notion.row(clients.source, {}));
+    return agent.stage('PATCH', `pages/${task}`, { properties: { Client: [client] } });
+  },
+  'a page that is mentioned': async ({ spell, plan, docs, append }) => append(docs, mention(await spell(plan))),
+  'a page whose mention is deleted': async ({ spell, notion, agent, docs, add }) =>
+    agent.stage('DELETE', `blocks/${await add(mention(await spell(await notion.page('', '', docs))))}`),
+  'a page that the title of a new one mentions': async ({ spell, agent, docs, plan }) => {
+    const title = [...text('About '), ...mention(await spell(plan)).paragraph.rich_text];
+    return agent.stage('POST', 'pages', { parent: { page_id: docs }, properties: { title } });
+  },
+};
+
+test.each(Object.keys(NEAR_A_TITLE))('a hidden title is not spelled out in %s', async (name) => {
+  const given = await scene();
+  const { team, notion, agent, grace, plan, hidden, allSeen } = given;
+  const runs = [...text('About '), ...mention(hidden).paragraph.rich_text];
+  const id = await NEAR_A_TITLE[name]({
+    ...given,
+    runs,
+    spell: async (page) => (await notion.edit('PATCH', `pages/${page}`, { properties: { title: runs } })).id,
+    add: async (block) => (await notion.edit('PATCH', `blocks/${plan}/children`, { children: [block] })).results[0].id,
+    appendAfter: (id) =>
+      agent.stage('PATCH', `blocks/${plan}/children`, {
+        children: [paragraph('More')],
+        position: { type: 'after_block', after_block: { id } },
+      }),
+  });
+  const ids = [id];
+  expect(JSON.stringify(await team.keeper().post('reviews', { ids }))).toContain(SECRET);
+  const pending = await allSeen();
+  const replies = [
+    await grace.send('POST', 'approve', { ids }),
+    await grace.send('POST', 'approve', { ids, withNeeded: true }),
+    await grace.post('wait', { ids, seconds: 20 }),
+    await grace.send('POST', `changes/${id}/undo`),
+  ];
+  expect(pending).toContain('About ');
+  expect([pending, JSON.stringify(replies), await allSeen()].join().match(`.{0,80}${SECRET}`)?.[0]).toBeUndefined();
 });
 
 test('a page that an agent made, once out of reach, is hidden with all that is done to it', async () => {

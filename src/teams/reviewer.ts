@@ -2,13 +2,21 @@
 import { targetId } from '../access/grants.ts';
 import { heldUploadsIn } from '../changes/apply/send-uploads.ts';
 import type { Change } from '../changes/change.ts';
+import { buildsOn } from '../changes/decisions.ts';
 import type { ContextLine } from '../changes/diff-page.ts';
 import type { Hub } from '../gateway/hub.ts';
 import { NotionError, notFound, restricted } from '../notion/errors.ts';
 import { digest } from '../notion/json.ts';
 import { contextOf } from '../owner/context.ts';
 import type { LogLine, Owner, Request, Status } from '../owner/owner.ts';
-import { type ChangeReview, type ChangeSummary, reviewOf, summaryOf, waitingFor } from '../owner/reviews.ts';
+import {
+  type ChangeReview,
+  type ChangeSummary,
+  conflictOf,
+  reviewOf,
+  summaryOf,
+  waitingFor,
+} from '../owner/reviews.ts';
 import { type Sizes, sizesOf } from '../owner/sizes.ts';
 import { sleep } from '../runtime.ts';
 import { activityOf } from './activity.ts';
@@ -84,12 +92,12 @@ export class Reviewer implements Desk {
     const { changes, seen } = await this.list(
       this.owner.listed(query).filter((one) => one.agent === (agent ?? one.agent)),
     );
-    return changes.map((change) => this.shown(summaryOf, change, seen));
+    return changes.map((change) => this.shown(change, seen));
   }
 
   async decided(): Promise<ChangeSummary[]> {
     const { changes, seen } = await this.list(this.owner.latestDecided());
-    return changes.map((change) => this.shown(summaryOf, change, seen));
+    return changes.map((change) => this.shown(change, seen));
   }
 
   async show(id: string): Promise<ChangeReview> {
@@ -98,7 +106,11 @@ export class Reviewer implements Desk {
 
   async reviews({ ids }: Request<'idsRequest'>): Promise<ChangeReview[]> {
     const { changes, seen } = await this.named(ids);
-    return changes.map((change) => this.shown(reviewOf, change, seen));
+    return changes.map((change) => ({
+      ...reviewOf(seen.opened(change), seen.servicesFor(change)),
+      conflict: conflictOf(change),
+      problem: this.problemOf(change),
+    }));
   }
 
   async context({ ids }: Request<'idsRequest'>): Promise<ContextLine[]> {
@@ -108,7 +120,10 @@ export class Reviewer implements Desk {
 
   async sizes({ ids }: Request<'idsRequest'>): Promise<Sizes> {
     const { changes, seen } = await this.named(ids);
-    return sizesOf(changes, seen.servicesFor(changes[0] as Change));
+    return sizesOf(
+      changes.map((change) => seen.trimmed(change)),
+      seen.servicesFor(changes[0] as Change),
+    );
   }
 
   async heldBytes(id: string): Promise<ReturnType<Owner['heldBytes']>> {
@@ -121,7 +136,9 @@ export class Reviewer implements Desk {
   }
 
   async approve(request: Request<'approveRequest'>, actor: string): Promise<ChangeSummary[]> {
-    const { seen } = await this.named(request.ids, 'decision');
+    const { changes, seen } = await this.named(request.ids, 'decision');
+    const missing = request.withNeeded ? [] : this.hub.decisions.missingFor(changes);
+    if (missing.length > 0) throw buildsOn(missing.map((change) => seen.trimmed(change)));
     return this.again(this.owner.approve(request, actor), seen);
   }
 
@@ -155,8 +172,7 @@ export class Reviewer implements Desk {
     const patience = new Patience(this.hub.clock, query.after === undefined ? 'list' : 'look');
     const entries = await activityOf(this.hub, this.sight, query, patience);
     this.conclude(patience);
-    // A title that mentions a page spells out that page's title.
-    return this.owner.titled(entries, ({ titleMentions }) => !titleMentions);
+    return entries;
   }
 
   private async glance(): Promise<Glance> {
@@ -174,18 +190,17 @@ export class Reviewer implements Desk {
   private readonly isWaiting = (change: Change): boolean =>
     waitingFor(change, this.hub.servicesOf(change.connection)) !== undefined;
 
-  private shown<Shown extends ChangeSummary>(
-    show: (...given: Parameters<typeof summaryOf>) => Shown,
-    change: Change,
-    seen: Seen,
-  ): Shown {
-    const problem = change.outcome.problem ?? (this.isWaiting(change) ? WAITING : undefined);
-    return { ...show(seen.trimmed(change), seen.servicesFor(change)), problem };
+  private problemOf(change: Change): string | undefined {
+    return change.outcome.problem ?? (this.isWaiting(change) ? WAITING : undefined);
+  }
+
+  private shown(change: Change, seen: Seen): ChangeSummary {
+    return { ...summaryOf(seen.trimmed(change), seen.servicesFor(change)), problem: this.problemOf(change) };
   }
 
   /** The owner's answer, in the reviewer's terms. */
   private again(summaries: readonly ChangeSummary[], seen: Seen): ChangeSummary[] {
-    return summaries.map(({ id }) => this.shown(summaryOf, this.hub.decisions.named(id), seen));
+    return summaries.map(({ id }) => this.shown(this.hub.decisions.named(id), seen));
   }
 
   private conclude({ hasGaps }: Patience): void {

@@ -7,9 +7,10 @@ import type { Services } from '../gateway/services.ts';
 import { NotionError } from '../notion/errors.ts';
 import { objectsCreatedBy } from '../notion/replay.ts';
 import { NOTION } from '../upstream/connections.ts';
-import { Source, type Upstream } from '../upstream/source.ts';
+import { Source } from '../upstream/source.ts';
 import { Patience } from './patience.ts';
 import type { Reach, Wanted } from './reach.ts';
+import { retitledAbout, retitledContent, type TitleOf } from './retitle.ts';
 import { carriedBy, inside, OUT_OF_REACH, touchedBy } from './touched.ts';
 
 /** What lies inside a page is never shown, so only a decision needs it afresh. */
@@ -24,16 +25,18 @@ function remembering(find: (id: string) => string): (id: string) => string {
 class NarrowAncestry extends Ancestry {
   constructor(
     private readonly whole: Services,
-    private readonly reached: ReadonlySet<string>,
+    private readonly titleOf: TitleOf,
   ) {
     super(whole.upstream.cache, whole.ancestry.filed);
   }
 
   override lastKnown(id: string): Place | undefined {
     const place = this.whole.ancestry.lastKnown(id);
-    if (!place || !isTitled(place)) return place;
-    if (!this.reached.has(id)) return undefined;
-    return place.parent && this.reached.has(place.parent.id) ? place : { ...place, parent: undefined };
+    if (!place || !isTitled(place)) return place && { ...place, title: place.masked ?? place.title };
+    const title = this.titleOf(id);
+    if (title === undefined) return undefined;
+    const parent = place.parent && this.titleOf(place.parent.id) !== undefined ? place.parent : undefined;
+    return { ...place, title, parent };
   }
 }
 
@@ -41,7 +44,7 @@ class NarrowAncestry extends Ancestry {
 export class Seen {
   constructor(
     private readonly hub: Hub,
-    private readonly upstream: Upstream,
+    private readonly reach: Reach,
     private readonly visible: ReadonlySet<string>,
     private readonly reached: ReadonlySet<string>,
     private readonly realId: (id: string) => string,
@@ -51,22 +54,32 @@ export class Seen {
     return this.visible.has(change.id);
   }
 
-  /** The change without the ancestors that are out of reach. For showing only. */
+  /** The change under the reviewer's titles, without the ancestors that are out of reach. For showing only. */
   trimmed(change: Change): Change {
-    const { about } = change;
+    const undone = change.undoes ? this.hub.ledger.find(change.undoes) : undefined;
+    const about = retitledAbout(change, undone, this.titleOf);
     const isHidden = (id: string): boolean => !this.reached.has(this.realId(id));
     const cut = about.path.findLastIndex(({ id }) => isHidden(id)) + 1;
-    if (cut === 0) return change;
     const above = new Set(about.path.slice(0, cut).flatMap(({ id }) => (isHidden(id) ? id : [])));
     const titles = Object.fromEntries(Object.entries(about.titles).filter(([id]) => !above.has(id)));
     return { ...change, about: { ...about, path: about.path.slice(cut), titles } };
   }
 
+  /** Likewise, and with their titles in its content too. */
+  opened(change: Change): Change {
+    return retitledContent(this.trimmed(change), this.titleOf);
+  }
+
   /** Whatever is read through these is read with the reviewer's token. */
   servicesFor({ connection }: Change): Services {
     const services = this.hub.servicesOf(connection);
-    return { ...services, upstream: this.upstream, ancestry: new NarrowAncestry(services, this.reached) };
+    return { ...services, upstream: this.reach.upstream, ancestry: new NarrowAncestry(services, this.titleOf) };
   }
+
+  readonly titleOf: TitleOf = (id) => {
+    const real = this.realId(id);
+    return this.reached.has(real) ? this.reach.titleOf(real) : undefined;
+  };
 }
 
 export class Sight {
@@ -115,7 +128,7 @@ export class Sight {
     for (const change of candidates)
       if (below(change).every(isReached) && change.about.needs.every((id) => visible.has(id) || !unlanded.has(id)))
         visible.add(change.id);
-    return new Seen(this.hub, this.reach.upstream, visible, new Set([...reached, ...above, ...unborn]), realId);
+    return new Seen(this.hub, this.reach, visible, new Set([...reached, ...above, ...unborn]), realId);
   }
 
   /** These and the changes that they build on and that never landed, oldest first. Other services' are left out. */

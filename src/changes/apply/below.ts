@@ -1,6 +1,5 @@
 /** The pages and databases that go to the trash with something: a person must not have worked on them unseen. */
-import { mentionsOf } from '../../access/redact.ts';
-import { titleOf, titleRuns } from '../../notion/cells.ts';
+import { titleOf } from '../../notion/cells.ts';
 import { contentOf, type User } from '../../notion/model.ts';
 import type { Update } from '../../notion/operations.ts';
 import type { RowQuery } from '../../notion/reads.ts';
@@ -20,6 +19,13 @@ export interface EditsBelow {
   edits: string[];
   /** What the text names, so that a reviewer is shown it only if they can open all of it. */
   named: Record<string, string>[];
+  /** How many it leaves unnamed. */
+  more: number;
+}
+
+export function editedSince(titles: readonly string[], more: number): string {
+  const listed = titles.map((title) => `"${title || 'Untitled'}"`).join(', ');
+  return `edited since: ${listed}${more > 0 ? ` and ${more} more` : ''}`;
 }
 
 function kindOf(object: Placed): string {
@@ -70,14 +76,12 @@ export async function checkBelow(
   const news = (await objectsBelow(object, source)).filter(isNews);
   if (news.length === 0) return [];
   const shown = news.slice(0, MAX_NAMED);
-  const titles = shown.map((one) => titleOf(one) || 'Untitled');
-  const more = news.length > shown.length ? ` and ${news.length - shown.length} more` : '';
+  const more = news.length - shown.length;
   const found: EditsBelow = {
-    text: `edited since: ${titles.map((title) => `"${title}"`).join(', ')}${more}`,
+    text: editedSince(shown.map(titleOf), more),
     edits: [...passed, ...news.map(editOf)],
-    named: shown
-      .flatMap((one) => [{ kind: kindOf(one), id: one.id }, ...mentionsOf(titleRuns(one))])
-      .map(({ kind, id }) => ({ [`${kind}_id`]: id })),
+    named: shown.map((one) => ({ [`${kindOf(one)}_id`]: one.id })),
+    more,
   };
   return [flag(BELOW, found)];
 }
