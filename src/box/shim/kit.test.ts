@@ -21,24 +21,15 @@ async function forwarding(kit, address) {
 /** An image with only Node and a shell: no home, no Postern, and the kit at /kit. */
 function container(folder, flags, script, env) {
   const system = ['/usr', '/bin', '/lib', '/lib64'].flatMap((path) => ['--ro-bind-try', path, path]);
-  const own = [
-    '--ro-bind',
-    process.execPath,
-    '/node/node',
-    '--ro-bind',
-    folder,
-    '/kit',
-    '--dev',
-    '/dev',
-    '--tmpfs',
-    '/tmp',
-  ];
+  // Some builds of Node keep their libraries beside `bin`.
+  const node = ['--ro-bind', join(process.execPath, '../..'), '/node'];
+  const own = [...node, '--ro-bind', folder, '/kit', '--dev', '/dev', '--tmpfs', '/tmp'];
   const args = [
     '--unshare-all',
     '--die-with-parent',
     '--setenv',
     'PATH',
-    '/kit:/node:/usr/bin:/bin',
+    '/kit:/node/bin:/usr/bin:/bin',
     ...system,
     ...own,
   ];
