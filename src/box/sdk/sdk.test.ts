@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../hosts/node/package.ts';
@@ -191,15 +191,12 @@ test('the packed package imports without dependencies, and its types check a con
   const folder = temporaryFolder();
   const installed = join(folder, 'node_modules/postern');
   mkdirSync(installed, { recursive: true });
-  const pack = [
-    'pack',
-    PACKAGE_ROOT,
-    '--offline',
-    '--ignore-scripts',
-    '--no-update-notifier',
-    '--pack-destination',
-    folder,
-  ];
+  // npm 10 runs "prepare" even with --ignore-scripts, which would rebuild dist/ under the other tests.
+  const source = temporaryFolder();
+  const { scripts: _scripts, ...manifest } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'));
+  writeFileSync(join(source, 'package.json'), JSON.stringify(manifest));
+  cpSync(join(PACKAGE_ROOT, 'dist/box'), join(source, 'dist/box'), { recursive: true });
+  const pack = ['pack', source, '--offline', '--no-update-notifier', '--pack-destination', folder];
   const { stdout: tarball } = await run('npm', pack, { HOME: folder });
   await run('tar', ['-xzf', join(folder, tarball.trim()), '-C', installed, '--strip-components=1']);
   const consumer = `import { connect, type Filter } from 'postern/sdk';

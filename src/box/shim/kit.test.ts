@@ -23,7 +23,7 @@ function container(folder, flags, script, env) {
   const system = ['/usr', '/bin', '/lib', '/lib64'].flatMap((path) => ['--ro-bind-try', path, path]);
   // Some builds of Node keep their libraries beside `bin`.
   const node = ['--ro-bind', join(process.execPath, '../..'), '/node'];
-  const own = [...node, '--ro-bind', folder, '/kit', '--dev', '/dev', '--tmpfs', '/tmp'];
+  const own = [...node, '--ro-bind', folder, '/kit', '--dev', '/dev', '--proc', '/proc', '--tmpfs', '/tmp'];
   const args = [
     '--unshare-all',
     '--die-with-parent',
@@ -87,7 +87,7 @@ sandboxTest('a container with no network reaches the gateway by socket, and not 
     ntn comment add ${page} Hello >/dev/null
     curl -s -o /dev/null -w '%{http_code} ' -H "Authorization: Bearer $POSTERN_KEY" $POSTERN_URL/api/changes
     curl -s ${kit.server.reviewUrl}; echo $?`;
-  const inside = await container(folder, ['--ro-bind', gate, '/gate', '--proc', '/proc'], 'bash -c "$SCRIPT"', {
+  const inside = await container(folder, ['--ro-bind', gate, '/gate'], 'bash -c "$SCRIPT"', {
     POSTERN_KEY: key,
     SCRIPT: script,
   });
