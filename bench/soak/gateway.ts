@@ -11,8 +11,9 @@ import { PACKAGE_ROOT } from '../../src/hosts/node/package.ts';
 import { TOKEN } from '../speed/rig.ts';
 
 /** Loaded into the gateway. Without a collection first, the heap's size says little. */
-const PROBE = `process.on('message', () => {
-  const rss = process.memoryUsage.rss();
+const PROBE = `import { readFileSync } from 'node:fs';
+process.on('message', () => {
+  const rss = 1024 * /RssAnon:\\s*(\\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
   gc();
   const { heapUsed, external } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
@@ -20,6 +21,7 @@ const PROBE = `process.on('message', () => {
 }).on('disconnect', () => process.exit(1));`;
 
 export interface Usage {
+  /** Without Node's own mapped files, which the system may drop at any time and so hide growth. */
   rss: number;
   /** With buffers. */
   heap: number;
@@ -51,7 +53,7 @@ export class GatewayProcess {
       HOME: this.folder,
       POSTERN_HOME: this.home,
       POSTERN_KEYRING: '0',
-      POSTERN_BUDGET: '1800',
+      POSTERN_BUDGET: '6000',
       NOTION_API_BASE_URL: this.notionUrl,
       NOTION_API_TOKEN: TOKEN,
     };

@@ -9,8 +9,8 @@ import { GatewayProcess, type Usage } from './gateway.ts';
 import { FlakyNotion } from './notion.ts';
 
 const MINUTE = 60_000;
-const MEAN_PAUSE = 12_000;
-const SHARES = { writes: 0.3, rejections: 0.1, faults: 0.06, withRestarts: 0.4 };
+const MEAN_PAUSE = 3000;
+const SHARES = { writes: 0.1, rejections: 0.1, faults: 0.06, withRestarts: 0.4 };
 const RESTARTS = ['kill -9 during a write', 'clean stop', 'kill -9'] as const;
 const CHANGE_ID = /"change": ?"(\w+)"|\(change (\w+)\)/;
 
