@@ -14,10 +14,14 @@ globalThis.fetch = (input, init = {}) => {
 };
 
 const standIns = [];
-const shared = await listen((request) => {
+const shared = await listen(async (request) => {
   const [, origin, number, path] = /^(http:..[^/]+).(\d+)(.*)/.exec(request.url);
   const { method, headers, body } = request;
-  return standIns[number].fetch(new Request(origin + path, { method, headers, body, duplex: 'half' }));
+  const standIn = standIns[number];
+  const response = await standIn.fetch(new Request(origin + path, { method, headers, body, duplex: 'half' }));
+  // Node would add the real date, but Notion's header and its edit times come from one clock.
+  response.headers.set('date', new Date(standIn.clock.now()).toUTCString());
+  return response;
 }, 0);
 
 /** Gives a stand-in an address at once, for callers that cannot wait for a port of its own. */
