@@ -12,12 +12,15 @@ import { TOKEN } from '../speed/rig.ts';
 
 /** Loaded into the gateway. Without a collection first, the heap's size says little. */
 const PROBE = `import { readFileSync } from 'node:fs';
+import { getHeapCodeStatistics } from 'node:v8';
 process.on('message', () => {
   const rss = 1024 * /RssAnon:\\s*(\\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
   gc();
   const { heapUsed, external } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
-  process.send({ rss, heap: heapUsed + external, load: (user + system) / 1e6 / process.uptime() });
+  const { code_and_metadata_size, bytecode_and_metadata_size } = getHeapCodeStatistics();
+  const code = code_and_metadata_size + bytecode_and_metadata_size;
+  process.send({ rss, code, heap: heapUsed + external, load: (user + system) / 1e6 / process.uptime() });
 }).on('disconnect', () => process.exit(1));`;
 
 export interface Usage {
@@ -25,6 +28,8 @@ export interface Usage {
   rss: number;
   /** With buffers. */
   heap: number;
+  /** The part of the heap that is compiled code, which grows until the process is warm. */
+  code: number;
   /** The share of one core, since the process started. */
   load: number;
 }

@@ -2,7 +2,7 @@
 import { count, median, tableOf } from '../speed/report.ts';
 import type { Findings } from './run.ts';
 
-/** Memory may grow this much between the middle and the last third of the stretch without restarts. */
+/** Memory may grow this much between the last two quarters of the stretch without restarts. */
 const FLAT = { heap: 1.05, rss: 1.02 };
 
 function tally(items: readonly string[]): string {
@@ -36,16 +36,16 @@ function judgeChanges({ changes, acknowledged, decided, notion }: Findings): str
 }
 
 function judgeMemory({ usage }: Findings): string[] {
-  const rows = usage.map(({ minute, calls, heap, rss }) => [minute.toFixed(1), calls, megabytes(heap), megabytes(rss)]);
-  console.log(tableOf(['Minute', 'Calls so far', 'Heap, MB', 'Resident, MB'], rows));
-  const third = Math.floor(usage.length / 3);
+  const rows = usage.map((one) => [one.minute.toFixed(1), one.calls, ...[one.heap, one.code, one.rss].map(megabytes)]);
+  console.log(tableOf(['Minute', 'Calls so far', 'Heap, MB', 'Code in it, MB', 'Resident, MB'], rows));
+  const quarter = Math.floor(usage.length / 4);
   console.log(`The gateway used ${(100 * (usage.at(-1)?.load ?? 0)).toFixed(1)}% of a core.`);
   return (['heap', 'rss'] as const).flatMap((measure) => {
     const sizes = usage.map((one) => one[measure]);
-    const [middle, last] = [median(sizes.slice(-2 * third, -third)), median(sizes.slice(-third))];
-    const growth = `The median ${measure} went from ${megabytes(middle)} to ${megabytes(last)} MB.`;
+    const [earlier, last] = [median(sizes.slice(-2 * quarter, -quarter)), median(sizes.slice(-quarter))];
+    const growth = `The median ${measure} went from ${megabytes(earlier)} to ${megabytes(last)} MB.`;
     console.log(growth);
-    return last <= middle * FLAT[measure] ? [] : growth;
+    return last <= earlier * FLAT[measure] ? [] : growth;
   });
 }
 

@@ -1,4 +1,4 @@
-/** Runs the soak and records what happened. Restarts fill its first two fifths; one process then serves the rest. */
+/** Runs the soak and records what happened. Restarts fill its first three minutes in twenty; one process then serves the rest. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '../../src/hosts/node/listen.ts';
 import type { ChangeSummary } from '../../src/owner/reviews.ts';
@@ -10,7 +10,7 @@ import { FlakyNotion } from './notion.ts';
 
 const MINUTE = 60_000;
 const MEAN_PAUSE = 3000;
-const SHARES = { writes: 0.1, rejections: 0.1, faults: 0.06, withRestarts: 0.4 };
+const SHARES = { writes: 0.1, rejections: 0.1, faults: 0.06, withRestarts: 0.15 };
 const RESTARTS = ['kill -9 during a write', 'clean stop', 'kill -9'] as const;
 const CHANGE_ID = /"change": ?"(\w+)"|\(change (\w+)\)/;
 
@@ -101,7 +101,7 @@ class Soak {
 
   async restartThenMeasure(): Promise<void> {
     const { gateway, notion, restarts, usage, calls } = this.record;
-    while (await this.pause(20_000 + this.dice.below(20_000), this.minutes * SHARES.withRestarts)) {
+    while (await this.pause(5000 + this.dice.below(10_000), this.minutes * SHARES.withRestarts)) {
       const kind = RESTARTS[restarts.length % RESTARTS.length] ?? 'clean stop';
       restarts.push(kind);
       if (kind !== 'kill -9 during a write') await gateway.stop(kind === 'clean stop' ? 'SIGTERM' : 'SIGKILL');
