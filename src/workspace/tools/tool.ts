@@ -160,6 +160,6 @@ const REWORDINGS: [RegExp, string][] = [
 
 export function explained(error: NotionError): string {
   const message = REWORDINGS.reduce((text, [from, to]) => text.replace(from, to), error.message);
-  const advice = error.status === 429 || error.status > 500 ? ' Try again in a minute.' : '';
-  return oneLine(message) + advice;
+  const mayPass = error.status === 429 || error.status > 500;
+  return oneLine(message) + (mayPass && !message.includes('Try again') ? ' Try again in a minute.' : '');
 }
